@@ -1,0 +1,137 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/braid/braid/internal/bert"
+	"github.com/braid/braid/internal/hub"
+)
+
+// The poolings that braid runs.
+const (
+	meanPooling = "mean"
+	clsPooling  = "cls"
+)
+
+// A card is what a sentence-transformers repository says about how to use its model.
+type card struct {
+	bert                        bert.Config
+	pooling                     string
+	maxLength                   int // special tokens included
+	queryPrefix, documentPrefix string
+}
+
+func readCard(ctx context.Context, repo *hub.Repo, name string) (card, error) {
+	var c card
+	if err := readJSON(ctx, repo, "config.json", &c.bert); err != nil {
+		return c, err
+	}
+	if err := c.bert.Validate(); err != nil {
+		return c, err
+	}
+	var prompts struct {
+		Prompts map[string]string `json:"prompts"`
+	}
+	if err := optional(readJSON(ctx, repo, "config_sentence_transformers.json", &prompts)); err != nil {
+		return c, err
+	}
+	p := prompts.Prompts
+	c.queryPrefix, c.documentPrefix = p["query"], cmp.Or(p["document"], p["passage"], p["corpus"])
+	if c.queryPrefix == "" && c.documentPrefix == "" {
+		c.queryPrefix, c.documentPrefix = customaryPrefixes(name)
+	}
+	var err error
+	if c.pooling, err = readPooling(ctx, repo); err != nil {
+		return c, err
+	}
+	c.maxLength, err = readMaxLength(ctx, repo, c.bert.Positions)
+	return c, err
+}
+
+// customaryPrefixes knows the families that state their prefixes only in prose.
+func customaryPrefixes(name string) (query, document string) {
+	switch name = strings.ToLower(path.Base(name)); {
+	case strings.HasPrefix(name, "e5-"):
+		return "query: ", "passage: "
+	case strings.HasPrefix(name, "bge-") && strings.Contains(name, "-en"):
+		return "Represent this sentence for searching relevant passages: ", ""
+	}
+	return "", ""
+}
+
+func readPooling(ctx context.Context, repo *hub.Repo) (string, error) {
+	var modules []struct {
+		Path string `json:"path"`
+		Type string `json:"type"`
+	}
+	if err := readJSON(ctx, repo, "modules.json", &modules); err != nil {
+		return "", fmt.Errorf("%w; braid needs a sentence-transformers model, which states its pooling", err)
+	}
+	var settings map[string]any
+	for _, module := range modules {
+		switch kind := strings.TrimPrefix(path.Ext(module.Type), "."); kind {
+		case "Transformer", "Normalize":
+		case "Pooling":
+			if err := readJSON(ctx, repo, path.Join(module.Path, "config.json"), &settings); err != nil {
+				return "", err
+			}
+		default:
+			return "", fmt.Errorf("it has a %s stage, which braid does not run", kind)
+		}
+	}
+	if settings["include_prompt"] == false {
+		return "", errors.New("it leaves its prompt out of pooling, which braid does not do")
+	}
+	// Older repositories have a boolean for each mode, and newer ones a name or a list of names.
+	modes := strings.Trim(fmt.Sprint(cmp.Or(settings["pooling_mode"], any(""))), "[]")
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if mode, ok := strings.CutPrefix(key, "pooling_mode_"); ok && settings[key] == true {
+			modes = strings.TrimSpace(modes + " " + strings.TrimSuffix(strings.TrimSuffix(mode, "_tokens"), "_token"))
+		}
+	}
+	if modes != meanPooling && modes != clsPooling {
+		return "", fmt.Errorf("its pooling is %q; braid runs mean and cls", modes)
+	}
+	return modes, nil
+}
+
+func readMaxLength(ctx context.Context, repo *hub.Repo, positions int) (int, error) {
+	var limits struct {
+		Sequence float64 `json:"max_seq_length"`
+		Model    float64 `json:"model_max_length"` // 1e30 where unset
+	}
+	err := optional(readJSON(ctx, repo, "sentence_bert_config.json", &limits))
+	if err == nil && limits.Sequence == 0 {
+		err = optional(readJSON(ctx, repo, "tokenizer_config.json", &limits))
+	}
+	most := float64(positions)
+	return int(min(cmp.Or(limits.Sequence, limits.Model, most), most)), err
+}
+
+func readJSON(ctx context.Context, repo *hub.Repo, file string, v any) error {
+	data, err := repo.ReadFile(ctx, file)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+func optional(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package bert
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/braid/braid/internal/onnx"
+)
+
+const inputName = "embeddings"
+
+// graphWriter writes a BERT encoder with ONNX Runtime's fused operators. One text
+// runs at a time, so there is no padding and no attention mask.
+type graphWriter struct {
+	onnx.Graph
+	Config
+	weights  *weights
+	quantize bool
+}
+
+// encoder writes everything after the embedding lookup and returns the name of the output.
+func (g *graphWriter) encoder() onnx.Value {
+	x := g.Input(inputName, 1, -1, g.Hidden)
+	x = g.Op("LayerNormalization", append([]onnx.Value{x}, g.norm("embeddings.LayerNorm")...), g.epsilon())
+	for i := range g.Layers {
+		x = g.layer(x, fmt.Sprintf("encoder.layer.%d.", i))
+	}
+	g.Output(x, 1, -1, g.Hidden)
+	return x
+}
+
+func (g *graphWriter) layer(x onnx.Value, prefix string) onnx.Value {
+	var qkv []onnx.Value
+	for _, part := range []string{"query", "key", "value"} {
+		qkv = append(qkv, g.dense(x, prefix+"attention.self."+part, g.Hidden, g.Hidden))
+	}
+	attended := g.Op("com.microsoft.MultiHeadAttention", qkv, onnx.Int("num_heads", g.Heads))
+	x = g.residual(x, attended, prefix+"attention.output", g.Hidden)
+
+	wide := g.dense(x, prefix+"intermediate.dense", g.Hidden, g.Intermediate)
+	return g.residual(x, g.Op("com.microsoft.Gelu", []onnx.Value{wide}), prefix+"output", g.Intermediate)
+}
+
+// residual is norm(x + dense(y)).
+func (g *graphWriter) residual(x, y onnx.Value, prefix string, width int) onnx.Value {
+	inputs := []onnx.Value{g.dense(y, prefix+".dense", width, g.Hidden), x}
+	return g.Op("com.microsoft.SkipLayerNormalization", append(inputs, g.norm(prefix+".LayerNorm")...), g.epsilon())
+}
+
+func (g *graphWriter) norm(name string) []onnx.Value {
+	return []onnx.Value{g.vector(name+".weight", g.Hidden), g.vector(name+".bias", g.Hidden)}
+}
+
+func (g *graphWriter) epsilon() onnx.Attribute { return onnx.Float("epsilon", g.Epsilon) }
+
+func (g *graphWriter) vector(name string, size int) onnx.Value {
+	return g.Floats(g.weights.get(name, size), size)
+}
+
+// dense is x·Wᵀ + b. PyTorch stores W with a row for each output.
+func (g *graphWriter) dense(x onnx.Value, name string, in, out int) onnx.Value {
+	weight, bias := g.weights.get(name+".weight", out, in), g.vector(name+".bias", out)
+	if !g.quantize {
+		product := g.Op("MatMul", []onnx.Value{x, g.Floats(transpose(weight, in), in, out)})
+		return g.Op("Add", []onnx.Value{product, bias})
+	}
+	levels, scales := quantizeRows(weight, in)
+	return g.Op("com.microsoft.DynamicQuantizeMatMul",
+		[]onnx.Value{x, g.Int8s(transpose(levels, in), in, out), g.Floats(scales, out), "", bias})
+}
+
+// quantizeRows gives each row its own scale. It uses only -64 to 64: without
+// VNNI, x86 sums pairs of uint8×int8 products in 16 bits, and wider weights overflow.
+func quantizeRows(matrix []float32, width int) (levels []int8, scales []float32) {
+	const top = 64
+	levels = make([]int8, len(matrix))
+	for start := 0; start < len(matrix); start += width {
+		row := matrix[start : start+width]
+		scale := max(f32.Max(row), -f32.Min(row), 1e-12) / top
+		for i, w := range row {
+			levels[start+i] = int8(math.RoundToEven(float64(w / scale)))
+		}
+		scales = append(scales, scale)
+	}
+	return levels, scales
+}
+
+func transpose[T any](matrix []T, width int) []T {
+	height := len(matrix) / width
+	out := make([]T, len(matrix))
+	for row := range height {
+		for column, x := range matrix[row*width : (row+1)*width] {
+			out[column*height+row] = x
+		}
+	}
+	return out
+}
