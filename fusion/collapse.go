@@ -1,0 +1,51 @@
+package fusion
+
+import "slices"
+
+// Texts tells [Collapse] what the results say.
+type Texts interface {
+	Fingerprint(Result) Fingerprint
+	Text(Result) string
+}
+
+// Collapse folds each result into a better one from another document with equal
+// or nearly equal text, and keeps at most perDocument results of each document.
+// Nil texts turns off the first, and zero the second. It reuses the slice.
+//
+// Both happen in one pass. Were the cap applied afterwards, dropping a result
+// would take the other documents folded into it along.
+func Collapse(results []Result, texts Texts, perDocument int) []Result {
+	kept := results[:0]
+	prints := make([]Fingerprint, 0, len(results))
+	shown := map[string]int{}
+	for _, result := range results {
+		var fingerprint Fingerprint
+		twin := -1
+		if texts != nil {
+			fingerprint = texts.Fingerprint(result)
+			twin = findTwin(kept, prints, result, fingerprint, texts)
+		}
+		switch {
+		case twin >= 0:
+			kept[twin].Duplicates = append(kept[twin].Duplicates, result)
+		case perDocument > 0 && shown[result.Document] >= perDocument:
+			continue
+		default:
+			kept, prints = append(kept, result), append(prints, fingerprint)
+		}
+		if perDocument > 0 {
+			shown[result.Document]++
+		}
+	}
+	return slices.Clip(kept)
+}
+
+func findTwin(kept []Result, prints []Fingerprint, result Result, fingerprint Fingerprint, texts Texts) int {
+	for i := range prints {
+		if prints[i].Facts == fingerprint.Facts && kept[i].Document != result.Document &&
+			duplicates(prints[i], fingerprint, func() (string, string) { return texts.Text(kept[i]), texts.Text(result) }) {
+			return i
+		}
+	}
+	return -1
+}

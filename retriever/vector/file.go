@@ -1,0 +1,88 @@
+package vector
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/braid/braid/internal/raw"
+	"github.com/braid/braid/retriever"
+)
+
+// pageSlots is how many vectors one mapping covers. The file grows by adding
+// mappings, so those that queries are reading never move.
+const pageSlots = 1 << 14
+
+// A table is the vectors, mapped into memory, by slot.
+type table struct {
+	dimensions int
+	pages      []mmap.MMap
+}
+
+func (t table) at(slot retriever.Slot) []float32 {
+	size := 4 * t.dimensions
+	return raw.Floats(t.pages[slot/pageSlots][int(slot%pageSlots)*size:][:size])
+}
+
+// A file holds float32 vectors end to end. It is written with system calls
+// rather than through its mappings, so that a full disk is an error and not a crash.
+type file struct {
+	table
+	disk  *os.File
+	slots int
+}
+
+// openFile drops whatever lies beyond the slots that the caller committed.
+func openFile(path string, dimensions, slots int) (*file, error) {
+	disk, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{table: table{dimensions: dimensions}, disk: disk}
+	info, err := disk.Stat()
+	if err == nil && info.Size() < f.offset(slots) {
+		err = fmt.Errorf("%s has %d bytes of the %d committed", path, info.Size(), f.offset(slots))
+	}
+	if err == nil {
+		err = f.resize(slots)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	return f, nil
+}
+
+func (f *file) offset(slot int) int64 { return int64(slot) * 4 * int64(f.dimensions) }
+
+func (f *file) resize(slots int) error {
+	if err := f.disk.Truncate(f.offset(slots)); err != nil {
+		return err
+	}
+	for len(f.pages)*pageSlots < slots {
+		page, err := mmap.MapRegion(f.disk, int(f.offset(pageSlots)), mmap.RDONLY, 0, f.offset(len(f.pages)*pageSlots))
+		if err != nil {
+			return err
+		}
+		f.pages = append(f.pages, page)
+	}
+	f.slots = slots
+	return nil
+}
+
+func (f *file) write(slot retriever.Slot, vector []float32) error {
+	if len(vector) != f.dimensions {
+		return fmt.Errorf("a vector has %d dimensions, and the index %d", len(vector), f.dimensions)
+	}
+	_, err := f.disk.WriteAt(raw.Bytes(vector), f.offset(int(slot)))
+	return err
+}
+
+func (f *file) close() error {
+	errs := []error{f.disk.Close()}
+	for _, page := range f.pages {
+		errs = append(errs, page.Unmap())
+	}
+	return errors.Join(errs...)
+}

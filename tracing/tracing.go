@@ -1,0 +1,145 @@
+// Package tracing writes braid's spans, in OpenInference's conventions, and
+// keeps users' text out of them unless that was asked for.
+package tracing
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	oi "github.com/Arize-ai/openinference/go/openinference-semantic-conventions"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/braid/braid/api"
+)
+
+const (
+	// passagesShown is how many of a ranking's candidates carry their text.
+	passagesShown = 10
+	passageBytes  = 16 << 10
+)
+
+// A Tracer starts spans.
+type Tracer struct {
+	tracer  trace.Tracer
+	content bool
+}
+
+// New returns a Tracer. A nil provider records nothing. With content, spans
+// carry queries, filters, passages and the text of errors.
+func New(provider trace.TracerProvider, content bool) *Tracer {
+	if provider == nil {
+		provider = sdk.NewTracerProvider(sdk.WithSampler(sdk.NeverSample()))
+	}
+	return &Tracer{tracer: provider.Tracer("github.com/braid/braid"), content: content}
+}
+
+// A Span is a step of a query or of an ingest.
+type Span struct {
+	trace.Span
+	content bool
+}
+
+// Receive starts the span of a message, continuing the trace in its headers.
+func (t *Tracer) Receive(ctx context.Context, name string, kind trace.SpanKind, subject string, headers map[string][]string) (context.Context, Span) {
+	ctx, span := t.start(Extract(ctx, headers), name, oi.SpanKindChain, trace.WithSpanKind(kind))
+	if span.IsRecording() {
+		collection, _ := api.SplitSubject(subject)
+		span.SetAttributes(
+			attribute.String("messaging.system", "nats"),
+			attribute.String("messaging.operation.name", "process"),
+			attribute.String("messaging.destination.name", subject),
+			attribute.String("braid.collection", collection),
+		)
+	}
+	return ctx, span
+}
+
+// Step starts a span for a step that is neither a ranking nor an embedding.
+func (t *Tracer) Step(ctx context.Context, name string) (context.Context, Span) {
+	return t.start(ctx, name, oi.SpanKindChain)
+}
+
+// Ranking starts a span for a step that ends in a ranked list.
+func (t *Tracer) Ranking(ctx context.Context, name string) (context.Context, Span) {
+	return t.start(ctx, name, oi.SpanKindRetriever)
+}
+
+// Embedding starts a span for a call of a model.
+func (t *Tracer) Embedding(ctx context.Context, model string, texts int) (context.Context, Span) {
+	ctx, span := t.start(ctx, "CreateEmbeddings", oi.SpanKindEmbedding)
+	span.SetAttributes(attribute.String(oi.EmbeddingModelName, model), attribute.Int("braid.texts", texts))
+	return ctx, span
+}
+
+func (t *Tracer) start(ctx context.Context, name, kind string, options ...trace.SpanStartOption) (context.Context, Span) {
+	ctx, span := t.tracer.Start(ctx, name, options...)
+	span.SetAttributes(attribute.String(oi.OpenInferenceSpanKind, kind))
+	return ctx, Span{Span: span, content: t.content}
+}
+
+// Query records what was asked, if content is traced.
+func (s Span) Query(text string, filter api.Filter) {
+	if !s.content {
+		return
+	}
+	s.SetAttributes(attribute.String(oi.InputValue, text), attribute.String(oi.InputMimeType, "text/plain"))
+	if !filter.IsZero() {
+		s.SetAttributes(attribute.String("braid.filter", clip(filter.String())))
+	}
+}
+
+// A Candidate is an entry of a ranking.
+type Candidate struct {
+	ID    string
+	Chunk int
+	Score float64
+	// Detail is further members of its JSON metadata, each after a comma.
+	Detail string
+	Text   func() string
+}
+
+// Candidates records a whole ranking. at is called only if the span is recorded.
+func (s Span) Candidates(n int, at func(i int) Candidate) {
+	if !s.IsRecording() {
+		return
+	}
+	attributes := make([]attribute.KeyValue, 0, 3*n+passagesShown+1)
+	attributes = append(attributes, attribute.Int("braid.candidates", n))
+	for i := range n {
+		c, prefix := at(i), oi.RetrievalDocuments+"."+strconv.Itoa(i)+"."
+		attributes = append(attributes,
+			attribute.String(prefix+oi.DocumentID, c.ID),
+			attribute.Float64(prefix+oi.DocumentScore, c.Score),
+			attribute.String(prefix+oi.DocumentMetadata, fmt.Sprintf(`{"rank":%d,"chunk":%d%s}`, i+1, c.Chunk, c.Detail)),
+		)
+		if s.content && i < passagesShown {
+			attributes = append(attributes, attribute.String(prefix+oi.DocumentContent, clip(c.Text())))
+		}
+	}
+	s.SetAttributes(attributes...)
+}
+
+// Finish ends the span. An error's own words may quote a user, so without content only its code is recorded.
+func (s Span) Finish(err error) {
+	if err != nil {
+		description := string(api.CodeOf(err))
+		s.SetAttributes(attribute.String("error.type", description))
+		if s.content {
+			description = err.Error()
+		}
+		s.SetStatus(codes.Error, description)
+	}
+	s.End()
+}
+
+func clip(text string) string {
+	if len(text) <= passageBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:passageBytes], "") + "…"
+}
