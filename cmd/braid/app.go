@@ -1,0 +1,67 @@
+package main
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/chunker"
+	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/pipeline"
+)
+
+// app holds the settings that every command shares.
+type app struct {
+	data, collection string
+	verbose          bool
+	filter           api.Filter
+	nats             natsOptions
+	model            local.Config
+	workers          pipeline.Config
+
+	flags *pflag.FlagSet
+	log   *slog.Logger
+}
+
+func (a *app) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&a.data, "data", ".braid", "`folder` for the embedded NATS server and the indexes")
+	flags.StringVarP(&a.collection, "collection", "c", api.DefaultCollection, "collection to use")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log more")
+	a.nats.addFlags(flags)
+
+	flags.StringVar(&a.model.Model, "embedder", local.DefaultModel, "`model` of new collections: a Hub name, a folder, none, or supplied:DIMENSIONS")
+	flags.StringVar(&a.model.Precision, "precision", local.Int8, "precision of the model: int8 or float32")
+	flags.String("query-prefix", "", "text put before each query (default: the model's own)")
+	flags.String("document-prefix", "", "text put before each chunk (default: the model's own)")
+	flags.StringVar(&a.model.Runtime, "onnxruntime", "", "`path` of ONNX Runtime's shared library (default: downloaded once)")
+	flags.Int("chunk-size", 0, "`tokens` in a chunk of a new collection (default: all that the model reads)")
+	flags.IntVar(&a.workers.Ingest.ChunkOverlap, "chunk-overlap", 0, "`tokens` that a chunk repeats of the one before")
+	flags.BoolVar(&a.workers.TraceContent, "trace-content", false, "put queries, filters and passages in spans")
+}
+
+// prepare completes the settings once the flags are parsed.
+func (a *app) prepare(cmd *cobra.Command) error {
+	a.flags = cmd.Flags()
+	a.log = newLogger(a.verbose, cmd.Name() == "serve")
+	a.workers.Log, a.model.Log, a.model.Progress = a.log, newLogger(a.verbose, true), showDownload
+	a.model.QueryPrefix = ifSet(a.flags, "query-prefix", a.flags.GetString)
+	a.model.DocumentPrefix = ifSet(a.flags, "document-prefix", a.flags.GetString)
+	if size := ifSet(a.flags, "chunk-size", a.flags.GetInt); size != nil {
+		a.workers.Ingest.ChunkSize = size
+		if err := (chunker.Config{Size: *size, Overlap: a.workers.Ingest.ChunkOverlap}).Validate(); err != nil {
+			return err
+		}
+	}
+	return api.ValidateCollection(a.collection)
+}
+
+// ifSet returns a flag's value, or nil if it was not given: zero and "" are values too.
+func ifSet[T any](flags *pflag.FlagSet, name string, get func(string) (T, error)) *T {
+	value, err := get(name)
+	if err != nil || !flags.Changed(name) {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/client"
+	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/internal/datadir"
+	"github.com/braid/braid/internal/natsserver"
+)
+
+// A purpose says what a command needs of the workers, should it have to run them itself.
+type purpose int
+
+const (
+	inspecting purpose = iota // needs no model
+	searching                 // needs the collection's model
+	writing                   // may create the collection
+)
+
+// patient is for a request that may have to wait while an index is opened or built.
+var patient = api.Wait{TimeoutMS: api.MaxTimeoutMS}
+
+// withClient connects to the workers, wherever they run, and calls use.
+func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client) error) (err error) {
+	var undo cleanups
+	defer undo.run(&err)
+	nc, h, err := a.reach(ctx, p, &undo)
+	if err != nil {
+		return err
+	}
+	c, err := client.New(nc, a.collection)
+	if err != nil {
+		return err
+	}
+	if err := a.checkSettings(ctx, c); err != nil {
+		return err
+	}
+	if h != nil && p != inspecting {
+		if err := a.warmUp(ctx, h, p); err != nil {
+			return err
+		}
+	}
+	return use(c)
+}
+
+// reach returns a connection to the workers, and their host if that is this process.
+func (a *app) reach(ctx context.Context, p purpose, undo *cleanups) (*nats.Conn, *host, error) {
+	options := a.nats
+	if options.url == "" {
+		if _, err := os.Stat(a.data); errors.Is(err, os.ErrNotExist) && p != writing {
+			return nil, nil, fmt.Errorf(`there is no data in %s; add some with "braid ingest PATH", or set --data or --nats`, a.data)
+		}
+		dir, address, err := a.enter(ctx, undo)
+		if err != nil {
+			return nil, nil, err
+		}
+		if address == nil {
+			models := local.NewShelf(a.model)
+			undo.add(models.Close)
+			h := &host{dir: dir, listen: natsserver.AnyPort, token: rand.Text(), models: models}
+			err := h.start(ctx, a, undo)
+			return h.nc, h, err
+		}
+		if options.url = address.URL; address.Token != "" {
+			options = natsOptions{url: address.URL, token: address.Token}
+		}
+	}
+	nc, err := options.dial(a.log)
+	if err == nil {
+		undo.add(closer(nc))
+	}
+	return nc, nil, err
+}
+
+// enter becomes the data folder's holder, and then returns no address, or its guest.
+func (a *app) enter(ctx context.Context, undo *cleanups) (*datadir.Dir, *datadir.Address, error) {
+	dir, err := datadir.Open(a.data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--data: %w", err)
+	}
+	undo.add(dir.Leave)
+	defer time.AfterFunc(2*time.Second, func() { note("waiting for the process that holds %s", a.data) }).Stop()
+	address, err := dir.Enter(ctx)
+	return dir, address, err
+}
+
+// warmUp loads the model and the index now, so that no deadline runs while they download or open.
+func (a *app) warmUp(ctx context.Context, h *host, p purpose) error {
+	collection, err := h.workers.Streams.Collection(ctx, a.collection)
+	if api.CodeOf(err) == api.NotFound && p == writing {
+		model, err := h.models.Default(ctx)
+		if err == nil {
+			_, err = a.workers.Ingest.Chunking(model)
+		}
+		return err
+	}
+	if err == nil {
+		_, err = h.models.For(ctx, collection.Model)
+	}
+	return err
+}
+
+// checkSettings refuses a flag that the collection, or the worker that will create it, would not honour.
+func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
+	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: a.filter})
+	if err != nil {
+		return err
+	}
+	s := status.Settings
+	has, wants := s.Embedder, local.NewShelf(a.model).DefaultName()
+	if _, revision, _ := strings.Cut(a.model.Model, "@"); has == wants && len(revision) == len(s.Revision) && revision != s.Revision {
+		has, wants = has+"@"+s.Revision, a.model.Model
+	}
+	mismatch := func(flag, has, wants string) error {
+		switch {
+		case !a.flags.Changed(flag) || has == wants:
+			return nil
+		case !status.Exists:
+			return fmt.Errorf("the running worker creates collections with --%s %q, not %q", flag, has, wants)
+		}
+		return fmt.Errorf("collection %q was built with --%s %q, not %q; leave the flag out, or use another --collection", a.collection, flag, has, wants)
+	}
+	if err := mismatch("embedder", has, wants); err != nil || !status.Exists {
+		return err
+	}
+	for flag, has := range map[string]string{
+		"precision": s.Precision, "query-prefix": s.QueryPrefix, "document-prefix": s.DocumentPrefix,
+		"chunk-size": strconv.Itoa(s.ChunkSize), "chunk-overlap": strconv.Itoa(s.ChunkOverlap),
+	} {
+		err = errors.Join(err, mismatch(flag, has, a.flags.Lookup(flag).Value.String()))
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/retriever/analyzer"
+)
+
+// A style lays hits out for a terminal.
+type style struct {
+	width int
+	color bool
+}
+
+const (
+	bold, dim, highlight = "1", "2", "1;33"
+	indent               = "      "
+)
+
+func chooseStyle(color string, out *os.File) (style, error) {
+	s := style{width: 100}
+	if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
+		s.width = min(max(width, 50), 140)
+	}
+	switch color {
+	case "auto":
+		s.color = isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	case "always":
+		s.color = true
+	case "never":
+	default:
+		return s, fmt.Errorf("--color: %q is not auto, always or never", color)
+	}
+	return s, nil
+}
+
+func (s style) paint(code, text string) string {
+	if !s.color {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+var emptyReasons = map[api.Emptiness]string{
+	api.NoMatch:         "nothing matches",
+	api.BelowThreshold:  "every match scores below the threshold",
+	api.WindowExhausted: "the offset is past the last hit",
+}
+
+func (s style) printReply(w io.Writer, q api.Query, reply api.Reply) {
+	for _, d := range reply.Degraded {
+		note("degraded: %s", d.Reason)
+	}
+	if len(reply.Hits) == 0 {
+		fmt.Fprintf(w, "no hits: %s\n", emptyReasons[reply.Empty])
+		return
+	}
+	terms := queryTerms(q.Text)
+	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%4s  %7s  %7s  %6s  %s", "rank", "score", "keyword", "vector", "source")))
+	for i, hit := range reply.Hits {
+		source := s.paint(bold, printable(hit.ID))
+		if place := place(hit); place != "" {
+			source += "  " + s.paint(dim, runewidth.Truncate(printable(place), max(s.width-34-runewidth.StringWidth(hit.ID), 20), "…"))
+		}
+		fmt.Fprintf(w, "%4d  %7.4f  %7s  %6s  %s\n", q.Offset+i+1, hit.Score, rank(hit.Keyword), rank(hit.Vector), source)
+		if excerpt := s.excerpt(hit.Text, terms); excerpt != "" {
+			fmt.Fprintln(w, indent+excerpt)
+		}
+		for _, duplicate := range hit.Duplicates {
+			fmt.Fprintln(w, indent+s.paint(dim, "also in "+printable(duplicate.ID)))
+		}
+	}
+	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%d of %s in %.1f ms, trace %s", len(reply.Hits), plural(reply.Total, "hit"), reply.TookMS, printable(reply.TraceID))))
+}
+
+func place(hit api.Hit) string {
+	if len(hit.Headings) == 0 {
+		return hit.Title
+	}
+	return hit.Headings[len(hit.Headings)-1]
+}
+
+func rank(p *api.Placement) string {
+	if p == nil {
+		return "-"
+	}
+	return strconv.Itoa(p.Rank)
+}
+
+func queryTerms(query string) map[string]bool {
+	terms := map[string]bool{}
+	for _, known := range []bool{true, false} { // identifiers both whole and by their parts
+		for _, term := range analyzer.Query(query, func(string) bool { return known }) {
+			terms[term] = true
+		}
+	}
+	return terms
+}
+
+// excerpt returns one line of a passage, from where the most different query terms stand together.
+func (s style) excerpt(text string, terms map[string]bool) string {
+	const lead = 20
+	text = printable(strings.Join(strings.Fields(text), " "))
+	var matches []analyzer.Token
+	for token := range analyzer.Tokens(text) {
+		matched := false
+		if token.Walk(func(t analyzer.Term) { matched = matched || terms[t.Text] }); matched {
+			matches = append(matches, token)
+		}
+	}
+	width := s.width - len(indent) - 2
+	start, opening := 0, ""
+	if at := densest(matches, width-lead); at > lead && runewidth.StringWidth(text) > width {
+		start, opening = at, "…"
+		if space := strings.IndexByte(text[at-lead:at], ' '); space >= 0 {
+			start = at - lead + space + 1
+		}
+	}
+	end, closing := start+len(runewidth.Truncate(text[start:], width, "")), ""
+	if end < len(text) {
+		closing = "…"
+	}
+	line := opening
+	for _, m := range matches {
+		if from, to := max(m.Start, start), min(m.End, end); from < to {
+			line, start = line+text[start:from]+s.paint(highlight, text[from:to]), to
+		}
+	}
+	return line + text[start:end] + closing
+}
+
+// densest returns where the stretch of the given length with the most different terms starts.
+func densest(matches []analyzer.Token, length int) (at int) {
+	most := 0
+	for i, first := range matches {
+		seen := map[string]bool{}
+		for _, m := range matches[i:] {
+			if m.End > first.Start+length {
+				break
+			}
+			seen[m.Text] = true
+		}
+		if len(seen) > most {
+			most, at = len(seen), first.Start
+		}
+	}
+	return at
+}

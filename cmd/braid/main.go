@@ -1,0 +1,97 @@
+// Braid is a hybrid-search worker for RAG, and its command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := newRoot().ExecuteContext(ctx); err != nil {
+		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+			err = errors.New("interrupted")
+		}
+		for line := range strings.Lines(err.Error()) {
+			fmt.Fprintln(os.Stderr, "braid:", printable(strings.TrimSpace(line)))
+		}
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	app := &app{}
+	root := &cobra.Command{
+		Use:   "braid",
+		Short: "Hybrid search for RAG, over NATS",
+		Long: `braid chunks and embeds documents, and answers queries with keyword and vector search fused.
+
+A command talks to --nats if given; else to the process that holds --data; else
+it runs the workers itself for as long as it needs them.
+Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := readEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			return app.prepare(cmd)
+		},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q (put -- before a query that starts with a dash)", err, cmd.CommandPath()+" --help")
+	})
+	app.addFlags(root.PersistentFlags())
+	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.statusCommand(), app.deleteCommand(), app.evalCommand())
+	return root
+}
+
+// readEnvironment gives each flag that was not set the value of its variable.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		names := []string{"BRAID_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
+		for _, name := range append(names, flag.Annotations[alsoVariable]...) {
+			if value := os.Getenv(name); value != "" && !flag.Changed {
+				if setErr := flags.Set(flag.Name, value); setErr != nil {
+					err = errors.Join(err, fmt.Errorf("%s: %w", name, setErr))
+				}
+			}
+		}
+	})
+	return err
+}
+
+// alsoVariable is the annotation that names another variable for a flag.
+const alsoVariable = "variable"
+
+// needs checks that a command has at least one argument, and shows a working call if not.
+func needs(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return nil
+		}
+		example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+		return fmt.Errorf("%s needs %s, as in: %s", cmd.Name(), what, example)
+	}
+}
+
+func newLogger(verbose, serving bool) *slog.Logger {
+	level := slog.LevelWarn
+	switch {
+	case verbose:
+		level = slog.LevelDebug
+	case serving:
+		level = slog.LevelInfo
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}

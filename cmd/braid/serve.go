@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/internal/datadir"
+	"github.com/braid/braid/pipeline"
+	"github.com/braid/braid/pipeline/query"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	h := &host{lasting: true}
+	var httpAddress string
+	var roles []string
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the workers, with an embedded NATS server unless --nats is given",
+		Example: "  braid serve\n  braid serve --nats nats://nats.internal:4222 --roles ingest",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.workers.Roles, err = parseRoles(roles); err != nil {
+				return err
+			}
+			return a.serve(cmd.Context(), h, httpAddress)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&h.listen, "listen", "127.0.0.1:4222", "`address` of the embedded NATS server")
+	flags.StringVar(&httpAddress, "http", "127.0.0.1:7700", "`address` that answers GET /readyz, or off")
+	flags.StringSliceVar(&roles, "roles", []string{"ingest", "query"}, "workers to run")
+	flags.DurationVar(&h.drain, "drain", 20*time.Second, "time to finish the work in hand after a signal")
+	flags.IntVar(&a.workers.Capacity, "capacity", query.DefaultCapacity, "`requests` in hand past which the next is answered overloaded")
+	flags.IntVar(&a.workers.Ingest.Concurrency, "concurrency", 0, "`puts` of one collection in hand at a time (default: 4 a core)")
+	flags.DurationVar(&a.workers.Ingest.AckWait, "ack-wait", 10*time.Second, "time after which a dead worker's writes go to another")
+	flags.DurationVar(&a.workers.Staleness, "staleness", pipeline.DefaultStaleness, "how far behind its log a query worker may be and still answer")
+	flags.IntVar(&a.workers.Streams.Backlog, "backlog", 0, "waiting `puts` past which a collection refuses more (default: 1,000,000)")
+	flags.IntVar(&a.workers.Streams.Replicas, "replicas", 0, "NATS `servers` that hold each stream (default: 1)")
+	return cmd
+}
+
+func parseRoles(names []string) (roles pipeline.Role, err error) {
+	for _, name := range names {
+		role, known := map[string]pipeline.Role{"ingest": pipeline.Ingest, "query": pipeline.Query}[name]
+		if !known {
+			return 0, fmt.Errorf("--roles: %q is neither ingest nor query", name)
+		}
+		roles |= role
+	}
+	return roles, nil
+}
+
+func (a *app) serve(ctx context.Context, h *host, httpAddress string) (err error) {
+	var undo cleanups
+	defer undo.run(&err)
+	if h.dir, err = a.hold(ctx, &undo); err != nil {
+		return err
+	}
+	var serving atomic.Pointer[nats.Conn]
+	if httpAddress, err = serveReadiness(httpAddress, &undo, func() bool {
+		nc := serving.Load()
+		return ctx.Err() == nil && nc != nil && nc.IsConnected()
+	}); err != nil {
+		return err
+	}
+	shelf := local.NewShelf(a.model)
+	undo.add(shelf.Close)
+	h.models, h.token = shelf, a.nats.token
+	// Asked for one model, the worker runs no other, and refuses to start on collections that need one.
+	if slices.ContainsFunc([]string{"embedder", "precision", "query-prefix", "document-prefix"}, a.flags.Changed) {
+		if h.models, err = shelf.Default(ctx); err != nil {
+			return err
+		}
+	}
+	if err := h.start(ctx, a, &undo); err != nil {
+		return err
+	}
+	serving.Store(h.nc)
+	a.log.Info("ready", "nats", h.url, "http", httpAddress, "data", a.data, "embedder", h.models.DefaultName())
+	<-ctx.Done()
+	a.log.Info("stopping")
+	return nil
+}
+
+// hold takes the data folder. It waits for a passing command to finish, but not for another serve.
+func (a *app) hold(ctx context.Context, undo *cleanups) (*datadir.Dir, error) {
+	dir, address, err := a.enter(ctx, undo)
+	if address != nil && !address.Lasting {
+		note("waiting for the command that holds %s to finish", a.data)
+	}
+	for ; address != nil && err == nil; address, err = dir.Enter(ctx) {
+		if address.Lasting {
+			return nil, fmt.Errorf("another braid serve holds %s, at %s; give each its own --data", a.data, address.URL)
+		}
+		if err := errors.Join(dir.Leave(), ctx.Err()); err != nil {
+			return nil, err
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	return dir, err
+}
+
+// serveReadiness answers GET /readyz, and returns the address that it listens on.
+func serveReadiness(address string, undo *cleanups, ready func() bool) (string, error) {
+	if address == "off" || address == "" {
+		return "off", nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("--http: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !ready() {
+			http.Error(w, "not ready", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // returns when closed
+	undo.add(server.Close)
+	return listener.Addr().String(), nil
+}

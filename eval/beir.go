@@ -1,0 +1,122 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/loader"
+)
+
+// A Query is a question and the documents judged for it.
+type Query struct {
+	ID, Text string
+	Judged   Judgments
+}
+
+// CorpusPath returns the file of a BEIR folder's documents.
+func CorpusPath(folder string) string { return filepath.Join(folder, "corpus.jsonl") }
+
+// ReadQueries returns the queries of a BEIR folder that qrels/test.tsv judges, in the order of their file.
+func ReadQueries(folder string) ([]Query, error) {
+	qrels := filepath.Join(folder, "qrels", "test.tsv")
+	judged, err := readJudgments(qrels)
+	if err != nil {
+		return nil, err
+	}
+	var queries []Query
+	err = eachLine(filepath.Join(folder, "queries.jsonl"), func(line []byte) error {
+		var fields struct {
+			Text string `json:"text"`
+		}
+		if err := json.Unmarshal(line, &fields); err != nil {
+			return err
+		}
+		id := api.PeekID(line, "")
+		if id == "" {
+			return errors.New(`field "_id" is missing`)
+		}
+		if judged[id] == nil {
+			return nil
+		}
+		queries = append(queries, Query{ID: id, Text: fields.Text, Judged: judged[id]})
+		delete(judged, id)
+		if strings.TrimSpace(fields.Text) == "" {
+			return errors.New(`field "text" is missing or empty`)
+		}
+		return nil
+	})
+	if err == nil && len(judged) > 0 {
+		err = fmt.Errorf("%s judges query %s, which queries.jsonl lacks", qrels, api.Quote(slices.Min(slices.Collect(maps.Keys(judged)))))
+	}
+	return queries, err
+}
+
+// readJudgments reads lines of query id, document id and grade, below any header.
+func readJudgments(path string) (map[string]Judgments, error) {
+	judged := map[string]Judgments{}
+	err := eachLine(path, func(line []byte) error {
+		fields := splitRow(string(line))
+		if len(fields) == 4 {
+			fields = slices.Delete(fields, 1, 2) // TREC's unused iteration
+		}
+		if len(fields) == 0 {
+			return nil
+		}
+		grade, err := strconv.ParseFloat(fields[len(fields)-1], 64)
+		switch {
+		case len(judged) == 0 && (err != nil || len(fields) != 3):
+			return nil // a header, or a title above it
+		case err != nil || len(fields) != 3 || grade != math.Trunc(grade):
+			return fmt.Errorf("expected a query id, a document id and a whole-number grade, not %s", api.Quote(string(line)))
+		case judged[fields[0]] == nil:
+			judged[fields[0]] = Judgments{}
+		}
+		judged[fields[0]][fields[1]] = int(grade)
+		return nil
+	})
+	if err == nil && len(judged) == 0 {
+		err = fmt.Errorf("%s has no line of query id, document id and grade", path)
+	}
+	return judged, err
+}
+
+func splitRow(row string) []string {
+	fields := strings.Fields(row)
+	for _, separator := range []string{"\t", ";", ","} {
+		if strings.Count(row, separator) >= 2 {
+			fields = strings.Split(row, separator)
+			break
+		}
+	}
+	for i := range fields {
+		fields[i] = strings.Trim(fields[i], `" `)
+	}
+	return slices.DeleteFunc(fields, func(field string) bool { return field == "" })
+}
+
+func eachLine(path string, read func(line []byte) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("%w; a BEIR folder holds corpus.jsonl, queries.jsonl and qrels/test.tsv", err)
+	}
+	defer file.Close()
+	for line, err := range loader.Lines(loader.Text(file)) {
+		if err == nil {
+			err = read(line.Data)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, line.Explain(err))
+		}
+	}
+	return nil
+}

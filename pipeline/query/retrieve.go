@@ -1,0 +1,131 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/tracing"
+)
+
+// retrieve runs the sides at the same time, and waits for them until the deadline.
+func (s *search) retrieve(ctx context.Context) error {
+	if err := s.chooseSides(); err != nil {
+		return err
+	}
+	type outcome struct {
+		hits []retriever.Hit
+		err  error
+	}
+	outcomes := make([]chan outcome, len(s.sides))
+	for i, side := range s.sides {
+		outcomes[i] = make(chan outcome, 1)
+		s.view.Retain() // a side may outlive the request
+		go func() {
+			defer s.view.Release()
+			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, side.name) })
+			outcomes[i] <- outcome{hits, err}
+		}()
+	}
+	var failures []error
+	for i := range s.sides {
+		var o outcome
+		select {
+		case o = <-outcomes[i]:
+		case <-ctx.Done():
+			if o.err = ctx.Err(); len(outcomes[i]) > 0 {
+				o = <-outcomes[i]
+			}
+		}
+		if s.sides[i].hits = o.hits; o.err != nil {
+			failure := s.explain(s.sides[i].name, o.err)
+			failures = append(failures, failure)
+			s.degraded = append(s.degraded, api.Degradation{Source: string(s.sides[i].name), Reason: failure.Error()})
+		}
+	}
+	if len(failures) == len(s.sides) || !s.MayDegrade() {
+		return errors.Join(failures...)
+	}
+	return nil
+}
+
+func (s *search) explain(name api.Mode, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.Timeout, "the %s side did not answer within %s", name, s.Timeout())
+	}
+	return api.Errorf(api.Unavailable, "the %s side failed: %v", name, err)
+}
+
+// chooseSides checks the query against the collection. A keyword-only collection has one side, in any mode but vector.
+func (s *search) chooseSides() error {
+	model := s.view.log.Collection.Model
+	if s.Vector != nil {
+		var err error
+		if s.Vector, err = model.Unit(s.Vector); err != nil {
+			return api.BadRequestf(`field "vector" %v`, err)
+		}
+	}
+	switch {
+	case s.Mode == api.Vector && model.Dimensions == 0:
+		return api.BadRequestf(`field "mode": this collection is keyword-only`)
+	case s.Mode == api.Keyword || model.Dimensions == 0:
+		s.sides = []side{{name: api.Keyword}}
+	case s.Mode == api.Vector && s.Vector == nil && model.NeedsNoModel():
+		return api.BadRequestf("%v", errNoVector)
+	case s.Mode == api.Vector:
+		s.sides = []side{{name: api.Vector}}
+	default:
+		s.sides = []side{{name: api.Keyword}, {name: api.Vector}}
+	}
+	return nil
+}
+
+var errNoVector = errors.New(`field "vector" is missing; this collection has no model to make one`)
+
+func (s *search) runSide(ctx context.Context, name api.Mode) (hits []retriever.Hit, err error) {
+	q := retriever.Query{Corpus: s.view.Corpus, Text: s.Text, Filter: s.Filter, Limit: s.Candidates.Or(name, api.DefaultCandidates)}
+	if s.Fusion.Window > 0 {
+		q.Limit = min(q.Limit, s.Fusion.Window)
+	}
+	ctx, span := s.Tracer.Ranking(ctx, string(name))
+	defer func() { span.Finish(err) }()
+	span.Query(s.Text, s.Filter)
+	span.SetAttributes(attribute.Int("braid.candidates.requested", q.Limit))
+
+	source := s.view.Keyword()
+	if name == api.Vector {
+		if q.Vector, err = s.embed(ctx, s.view.log.Collection.Model); err != nil {
+			return nil, err
+		}
+		source = s.view.Vector()
+	}
+	if hits, err = source.Retrieve(ctx, q); err != nil {
+		return nil, err
+	}
+	span.Candidates(len(hits), func(i int) tracing.Candidate { return candidate(s.view.Snapshot, hits[i].Slot, hits[i].Score) })
+	return hits, nil
+}
+
+func (s *search) embed(ctx context.Context, identity embedder.Identity) (vector []float32, err error) {
+	switch {
+	case s.Vector != nil:
+		return s.Vector, nil
+	case identity.NeedsNoModel():
+		return nil, errNoVector
+	}
+	ctx, span := s.Tracer.Embedding(ctx, identity.Name, 1)
+	defer func() { span.Finish(err) }()
+	model, err := s.Models.For(ctx, identity)
+	if err != nil {
+		return nil, err
+	}
+	if vector, err = model.EmbedQuery(ctx, s.Text); err != nil {
+		return nil, fmt.Errorf("embed the query: %w", err)
+	}
+	return vector, nil
+}

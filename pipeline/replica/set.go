@@ -1,0 +1,208 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/pipeline/streams"
+)
+
+// errDamaged is the cause of a replica's stop that deletes its indexes, to build them again from the log.
+var errDamaged = errors.New("the index is damaged")
+
+// A Set is a worker's replicas, each opened when it is first needed. It is safe for concurrent use.
+type Set struct {
+	folder    string
+	staleness time.Duration
+	streams   *streams.Streams
+	log       *slog.Logger
+	lock      *flock.Flock
+
+	life    context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	members map[string]*member
+}
+
+// A member is one run of a collection's replica, from opening to closing.
+type member struct {
+	opened, gone chan struct{}
+	replica      *Replica
+	err          error
+}
+
+// Open takes a folder for a worker's indexes. A replica that cannot confirm for
+// longer than staleness that it holds its whole log stops answering.
+func Open(folder string, staleness time.Duration, s *streams.Streams, log *slog.Logger) (*Set, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(folder, "lock"))
+	if held, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !held {
+		return nil, fmt.Errorf("another worker is using the indexes in %s; give each query worker its own folder", folder)
+	}
+	set := &Set{folder: folder, staleness: staleness, streams: s, log: log, lock: lock, members: map[string]*member{}}
+	set.life, set.stop = context.WithCancel(context.Background())
+	return set, nil
+}
+
+// Get returns a collection's replica. The error is [api.NotFound] if there is no such collection.
+func (s *Set) Get(ctx context.Context, name string) (*Replica, error) {
+	for {
+		m, err := s.member(name)
+		if err != nil {
+			return nil, err
+		}
+		if err := await(ctx, m.opened, name); err != nil {
+			return nil, err
+		}
+		if m.err != nil || m.replica.life.Err() == nil {
+			return m.replica, m.err
+		}
+		if err := await(ctx, m.gone, name); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func await(ctx context.Context, event <-chan struct{}, name string) error {
+	select {
+	case <-event:
+		return nil
+	case <-ctx.Done():
+		return api.Errorf(api.Unavailable, "this worker is still opening its index of %q", name)
+	}
+}
+
+func (s *Set) member(name string) (*member, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return nil, api.Errorf(api.Unavailable, "this worker is stopping")
+	}
+	m := s.members[name]
+	if m == nil {
+		m = &member{opened: make(chan struct{}), gone: make(chan struct{})}
+		s.members[name] = m
+		s.running.Go(func() { s.run(name, m) })
+	}
+	return m, nil
+}
+
+// run opens a replica and follows its log. Whatever ends it, the next request starts another.
+func (s *Set) run(name string, m *member) {
+	forget := func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.members, name)
+	}
+	f, err := s.open(name)
+	if m.err = err; err != nil {
+		forget()
+		close(m.opened)
+		return
+	}
+	m.replica = f.Replica
+	close(m.opened)
+
+	cause := f.run()
+	f.stop(cause)
+	f.progress.Load().snapshot.Release()
+	err = f.store.close()
+	if errors.Is(cause, errDamaged) || errors.Is(cause, streams.ErrDropped) {
+		err = errors.Join(err, os.RemoveAll(s.path(f.Log.Collection)))
+	}
+	if s.life.Err() == nil {
+		s.log.Warn("closed an index", "collection", name, "cause", errors.Join(cause, err))
+	}
+	forget()
+	close(m.gone)
+}
+
+func (s *Set) path(c streams.Collection) string { return filepath.Join(s.folder, c.Generation) }
+
+func (s *Set) open(name string) (*follower, error) {
+	collection, err := s.streams.Collection(s.life, name)
+	if err != nil {
+		return nil, err
+	}
+	log, err := s.streams.Log(s.life, collection)
+	if err != nil {
+		return nil, err
+	}
+	end, err := log.End(s.life)
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := openStore(s.path(collection), collection.Model.Dimensions, end)
+	if err != nil {
+		s.log.Warn("building an index again from the log", "collection", name, "cause", err)
+		if err = os.RemoveAll(s.path(collection)); err == nil {
+			indexes, err = openStore(s.path(collection), collection.Model.Dimensions, end)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("index of %q: %w", name, err)
+	}
+	f := &follower{Replica: &Replica{Log: log, staleness: s.staleness, hurry: make(chan struct{}, 1)}, store: indexes}
+	f.confirmed.Store(&time.Time{})
+	if err := f.publish(0); err != nil {
+		return nil, errors.Join(err, indexes.close())
+	}
+	f.life, f.stop = context.WithCancelCause(s.life)
+	return f, nil
+}
+
+// CatchUp brings every collection's replica up to date, and deletes the indexes of generations that are gone.
+func (s *Set) CatchUp(ctx context.Context) error {
+	folders, err := os.ReadDir(s.folder) // before the catalog, which then knows each that is in use
+	if err != nil {
+		return err
+	}
+	collections, err := s.streams.Collections(ctx)
+	if err != nil {
+		return err
+	}
+	for _, c := range collections {
+		replica, err := s.Get(ctx, c.Name)
+		if err == nil {
+			err = replica.Sync(ctx)
+		}
+		if err != nil && api.CodeOf(err) != api.NotFound {
+			return err
+		}
+	}
+	for _, folder := range folders {
+		path := filepath.Join(s.folder, folder.Name())
+		inUse := slices.ContainsFunc(collections, func(c streams.Collection) bool { return c.Generation == folder.Name() })
+		if _, err := os.Stat(filepath.Join(keywordPath(path), "root.bolt")); err == nil && !inUse {
+			if err := os.RemoveAll(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close closes every replica, once its snapshots have been released.
+func (s *Set) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.running.Wait()
+	return s.lock.Close()
+}

@@ -1,0 +1,146 @@
+package streams
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+func logConfig(c Collection) jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:              "BRAID_LOG_" + c.Generation,
+		Description:       "records of collection " + c.Name,
+		Subjects:          []string{logPrefix(c) + "*"},
+		MaxMsgsPerSubject: 1,
+	}
+}
+
+func logPrefix(c Collection) string { return "_BRAID.log." + c.Generation + "." }
+
+// A Log is the truth about a collection: the newest record of each document, in
+// the order of their commits. Every index is derived from it.
+type Log struct {
+	Collection Collection
+	stream     jetstream.Stream
+	js         jetstream.JetStream
+	spill      *spill
+}
+
+// An Entry is a record and its place in the log.
+type Entry struct {
+	*Record
+	Version uint64
+	// Last says that the log held nothing newer when the entry was read.
+	Last bool
+}
+
+// ErrDropped says that a collection's generation no longer exists.
+var ErrDropped = jetstream.ErrStreamNotFound
+
+// Log opens a collection's log.
+func (s *Streams) Log(ctx context.Context, c Collection) (*Log, error) {
+	stream, err := s.js.Stream(ctx, logConfig(c).Name)
+	if err == nil {
+		stream, err = s.adopt(ctx, stream)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("log of collection %q: %w", c.Name, err)
+	}
+	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill}, nil
+}
+
+// Latest returns a document's newest entry. Its Record is nil if there has never been one.
+func (l *Log) Latest(ctx context.Context, id string) (Entry, error) {
+	msg, err := last(ctx, l.stream, logPrefix(l.Collection)+token(id))
+	if msg == nil {
+		return Entry{}, err
+	}
+	return l.entry(ctx, msg.Sequence, msg.Header, msg.Data)
+}
+
+func (l *Log) entry(ctx context.Context, version uint64, header nats.Header, data []byte) (Entry, error) {
+	data, err := l.spill.unwrap(ctx, header, data)
+	if err != nil {
+		return Entry{}, err
+	}
+	record, err := decodeRecord(data, l.Collection.Model.Dimensions)
+	if err != nil {
+		return Entry{}, fmt.Errorf("entry %d of collection %q: %w", version, l.Collection.Name, err)
+	}
+	return Entry{Record: record, Version: version}, nil
+}
+
+// Supersedes reports whether the entry is of this write or a later one.
+func (e Entry) Supersedes(order Order) bool { return e.Record != nil && !e.Order.Before(order) }
+
+// Commit makes a record the document's newest, unless a later write has
+// committed. previous is the entry that the caller last read. This is the one
+// point at which a document changes, and repeating it does no harm.
+func (l *Log) Commit(ctx context.Context, record *Record, previous Entry) error {
+	msg := nats.NewMsg(logPrefix(l.Collection) + token(record.ID))
+	var err error
+	if msg.Data, err = record.encode(); err != nil {
+		return err
+	}
+	if err := l.spill.wrap(ctx, logConfig(l.Collection).Name, msg); err != nil {
+		return err
+	}
+	for !previous.Supersedes(record.Order) {
+		if err := swap(ctx, l.js, msg, previous.Version); !errors.Is(err, ErrConflict) {
+			return err
+		}
+		if previous, err = l.Latest(ctx, record.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// End returns the version of the newest entry.
+func (l *Log) End(ctx context.Context) (uint64, error) {
+	info, err := l.stream.Info(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return info.State.LastSeq, nil
+}
+
+// Follow passes each entry after a version to visit, in order, until an error or the end of ctx.
+func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error) error {
+	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
+		OptStartSeq:       after + 1,
+		InactiveThreshold: time.Minute,
+	})
+	if err != nil {
+		return err
+	}
+	messages, err := consumer.Messages(
+		jetstream.PullMaxBytes(int(l.js.Conn().MaxPayload())+8<<20), jetstream.PullHeartbeat(time.Second))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		place, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		entry, err := l.entry(ctx, place.Sequence.Stream, msg.Headers(), msg.Data())
+		if err != nil {
+			return err
+		}
+		entry.Last = place.NumPending == 0
+		if err := visit(entry); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,182 @@
+// Package streams is everything that braid keeps in JetStream: the inbox of
+// writes, each collection's record log, the catalog and the failed writes.
+// Reads go to a stream's leader, so a worker always sees what has been committed.
+package streams
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Format is the version of everything in this package's streams.
+const Format = 1
+
+// DefaultBacklog is how many puts, and how many deletes, may wait for one collection.
+const DefaultBacklog = 1_000_000
+
+// Config holds the settings that streams are created with.
+type Config struct {
+	// Replicas is the number of servers that hold each stream. Zero keeps what
+	// the streams have, which starts as one.
+	Replicas int
+	// Backlog is the number of waiting writes past which a collection's new ones
+	// are refused. Zero keeps what the inbox has, which starts as DefaultBacklog.
+	Backlog int
+}
+
+// Streams is a connection to braid's streams. It is safe for concurrent use.
+type Streams struct {
+	Inbox    *Inbox
+	Failures *Failures
+
+	js       jetstream.JetStream
+	replicas int
+	catalog  jetstream.Stream
+	spill    *spill
+}
+
+// Open connects to the streams, and creates those that are missing.
+func Open(ctx context.Context, nc *nats.Conn, config Config) (*Streams, error) {
+	js, err := jetstream.New(nc)
+	if err != nil {
+		return nil, err
+	}
+	s := &Streams{js: js, replicas: config.Replicas}
+	if err := s.open(ctx, config); err != nil {
+		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+			err = fmt.Errorf("%w; start the NATS server with JetStream (nats-server -js)", err)
+		}
+		return nil, fmt.Errorf("open streams: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Streams) open(ctx context.Context, config Config) (err error) {
+	if s.catalog, err = s.ensure(ctx, catalogConfig()); err != nil {
+		return err
+	}
+	s.replicas = s.catalog.CachedInfo().Config.Replicas
+	if s.spill, err = s.openSpill(ctx); err != nil {
+		return err
+	}
+	failed, err := s.ensure(ctx, failuresConfig())
+	if err != nil {
+		return err
+	}
+	s.Failures = &Failures{js: s.js, stream: failed, spill: s.spill}
+	s.Inbox = &Inbox{streams: s, backlog: config.Backlog}
+	return s.Inbox.open(ctx)
+}
+
+const formatKey = "braid.format"
+
+// ensure returns a stream, which it creates if need be. It leaves one of another format untouched.
+func (s *Streams) ensure(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := s.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		metadata := map[string]string{formatKey: strconv.Itoa(Format)}
+		maps.Copy(metadata, config.Metadata)
+		config.Metadata, config.Replicas = metadata, cmp.Or(s.replicas, 1)
+		if stream, err = s.js.CreateStream(ctx, config); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			stream, err = s.js.Stream(ctx, config.Name) // another worker was first
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("stream %s: %w", config.Name, err)
+	}
+	return s.adopt(ctx, stream)
+}
+
+// adopt checks an existing stream's format, and gives it the configured number of replicas.
+func (s *Streams) adopt(ctx context.Context, stream jetstream.Stream) (jetstream.Stream, error) {
+	config := stream.CachedInfo().Config
+	if format := config.Metadata[formatKey]; format != strconv.Itoa(Format) {
+		return nil, fmt.Errorf("%w: stream %s has format %q, and this braid reads format %d", ErrFormat, config.Name, format, Format)
+	}
+	if s.replicas <= config.Replicas {
+		return stream, nil
+	}
+	config.Replicas = s.replicas
+	return s.js.UpdateStream(ctx, config)
+}
+
+// ErrFormat marks data that another version of braid wrote.
+var ErrFormat = errors.New("unknown data format")
+
+// ErrConflict says that a compare-and-set lost to another write.
+var ErrConflict = errors.New("another write came first")
+
+// swap publishes a message if the last one on its subject has the given sequence, which is 0 for none.
+func swap(ctx context.Context, js jetstream.JetStream, msg *nats.Msg, last uint64) error {
+	const wrongLastSequenceInCluster = 10164
+	_, err := js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(last))
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
+		(refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == wrongLastSequenceInCluster) {
+		return ErrConflict
+	}
+	return err
+}
+
+// last returns the newest message that matches a subject, or nil.
+func last(ctx context.Context, stream jetstream.Stream, subject string) (*jetstream.RawStreamMsg, error) {
+	return nilIfMissing(stream.GetLastMsgForSubject(ctx, subject))
+}
+
+// next returns the first message after a sequence that matches a subject, or nil.
+func next(ctx context.Context, stream jetstream.Stream, subject string, after uint64) (*jetstream.RawStreamMsg, error) {
+	return nilIfMissing(stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(subject)))
+}
+
+func nilIfMissing(msg *jetstream.RawStreamMsg, err error) (*jetstream.RawStreamMsg, error) {
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	return msg, err
+}
+
+// scan yields the messages after a sequence that match a subject, and ends at the first error.
+func scan(ctx context.Context, stream jetstream.Stream, subject string, after uint64) iter.Seq2[*jetstream.RawStreamMsg, error] {
+	return func(yield func(*jetstream.RawStreamMsg, error) bool) {
+		for {
+			msg, err := next(ctx, stream, subject, after)
+			if msg == nil && err == nil || !yield(msg, err) || err != nil {
+				return
+			}
+			after = msg.Sequence
+		}
+	}
+}
+
+// counts returns the number of messages on each subject that matches a filter.
+func counts(ctx context.Context, stream jetstream.Stream, filter string) (map[string]uint64, error) {
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	if err != nil {
+		return nil, err
+	}
+	return info.State.Subjects, nil
+}
+
+func total(ctx context.Context, stream jetstream.Stream, filter string) (int, error) {
+	subjects, err := counts(ctx, stream, filter)
+	sum := 0
+	for _, n := range subjects {
+		sum += int(n)
+	}
+	return sum, err
+}
+
+// token turns any text into one token of a subject, so that no id can change a subject's shape.
+func token(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:18])
+}
