@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -59,49 +57,6 @@ func ReadQueries(folder string) ([]Query, error) {
 		err = fmt.Errorf("%s judges query %s, which queries.jsonl lacks", qrels, api.Quote(slices.Min(slices.Collect(maps.Keys(judged)))))
 	}
 	return queries, err
-}
-
-// readJudgments reads lines of query id, document id and grade, below any header.
-func readJudgments(path string) (map[string]Judgments, error) {
-	judged := map[string]Judgments{}
-	err := eachLine(path, func(line []byte) error {
-		fields := splitRow(string(line))
-		if len(fields) == 4 {
-			fields = slices.Delete(fields, 1, 2) // TREC's unused iteration
-		}
-		if len(fields) == 0 {
-			return nil
-		}
-		grade, err := strconv.ParseFloat(fields[len(fields)-1], 64)
-		switch {
-		case len(judged) == 0 && (err != nil || len(fields) != 3):
-			return nil // a header, or a title above it
-		case err != nil || len(fields) != 3 || grade != math.Trunc(grade):
-			return fmt.Errorf("expected a query id, a document id and a whole-number grade, not %s", api.Quote(string(line)))
-		case judged[fields[0]] == nil:
-			judged[fields[0]] = Judgments{}
-		}
-		judged[fields[0]][fields[1]] = int(grade)
-		return nil
-	})
-	if err == nil && len(judged) == 0 {
-		err = fmt.Errorf("%s has no line of query id, document id and grade", path)
-	}
-	return judged, err
-}
-
-func splitRow(row string) []string {
-	fields := strings.Fields(row)
-	for _, separator := range []string{"\t", ";", ","} {
-		if strings.Count(row, separator) >= 2 {
-			fields = strings.Split(row, separator)
-			break
-		}
-	}
-	for i := range fields {
-		fields[i] = strings.Trim(fields[i], `" `)
-	}
-	return slices.DeleteFunc(fields, func(field string) bool { return field == "" })
 }
 
 func eachLine(path string, read func(line []byte) error) error {

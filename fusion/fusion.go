@@ -50,27 +50,29 @@ func fuse(lists []List, points func(list List) func(position int) float64) []Res
 	}
 	results, places := make([]Result, 0, size), make(map[Key]int, size)
 	ranks := make([]int, size*len(lists))
-	for _, list := range lists {
-		for _, c := range list.Candidates {
-			if _, seen := places[c.Key]; !seen && list.Weight > 0 {
-				places[c.Key] = len(results)
-				results = append(results, Result{Key: c.Key, Ranks: ranks[:len(lists)], First: c.Chunk, Last: c.Chunk})
-				ranks = ranks[len(lists):]
-			}
-		}
-	}
 	for i, list := range lists {
 		if len(list.Candidates) == 0 {
 			continue
 		}
 		pointsAt := points(list)
 		for position, c := range list.Candidates {
-			if at, found := places[c.Key]; found {
-				results[at].Ranks[i] = position + 1
-				results[at].Score += pointsAt(position)
+			at, seen := places[c.Key]
+			if !seen {
+				at, places[c.Key] = len(results), len(results)
+				results = append(results, Result{Key: c.Key, Ranks: ranks[at*len(lists):][:len(lists)], First: c.Chunk, Last: c.Chunk})
 			}
+			results[at].Ranks[i] = position + 1
+			results[at].Score += pointsAt(position)
 		}
 	}
+	results = slices.DeleteFunc(results, func(r Result) bool {
+		for i, rank := range r.Ranks {
+			if rank > 0 && lists[i].Weight > 0 {
+				return false
+			}
+		}
+		return true
+	})
 	slices.SortFunc(results, func(a, b Result) int {
 		if a.Score != b.Score {
 			return cmp.Compare(b.Score, a.Score)

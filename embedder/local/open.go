@@ -24,7 +24,8 @@ import (
 // DefaultModel is the model that braid uses unless told otherwise.
 const DefaultModel = "sentence-transformers/all-MiniLM-L6-v2"
 
-const defaultRevision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+// DefaultRevision is the commit of DefaultModel that braid uses.
+const DefaultRevision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 
 // The precisions that a model runs in.
 const (
@@ -72,7 +73,7 @@ func locate(model string) (name, revision string) {
 	}
 	name, revision, _ = strings.Cut(cmp.Or(model, DefaultModel), "@")
 	if name == DefaultModel {
-		revision = cmp.Or(revision, defaultRevision)
+		revision = cmp.Or(revision, DefaultRevision)
 	}
 	return name, revision
 }

@@ -88,8 +88,12 @@ func newSession(model []byte, output string) (*ort.DynamicAdvancedSession, error
 		return nil, err
 	}
 	defer func() { _ = options.Destroy() }()
-	// A memory pattern is planned for each input shape, and every length is another shape.
-	if err := errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1), options.SetMemPattern(false)); err != nil {
+	if err := errors.Join(
+		options.SetIntraOpNumThreads(1),
+		options.SetInterOpNumThreads(1),
+		options.SetMemPattern(false),                                            // one would be planned and kept for every length of text
+		options.SetGraphOptimizationLevel(ort.GraphOptimizationLevelDisableAll), // it would fuse the residuals
+	); err != nil {
 		return nil, err
 	}
 	return ort.NewDynamicAdvancedSessionWithONNXData(model, []string{inputName}, []string{output}, options)

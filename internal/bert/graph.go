@@ -22,8 +22,7 @@ type graphWriter struct {
 
 // encoder writes everything after the embedding lookup and returns the name of the output.
 func (g *graphWriter) encoder() onnx.Value {
-	x := g.Input(inputName, 1, -1, g.Hidden)
-	x = g.Op("LayerNormalization", append([]onnx.Value{x}, g.norm("embeddings.LayerNorm")...), g.epsilon())
+	x := g.norm(g.Input(inputName, 1, -1, g.Hidden), "embeddings.LayerNorm")
 	for i := range g.Layers {
 		x = g.layer(x, fmt.Sprintf("encoder.layer.%d.", i))
 	}
@@ -43,17 +42,15 @@ func (g *graphWriter) layer(x onnx.Value, prefix string) onnx.Value {
 	return g.residual(x, g.Op("com.microsoft.Gelu", []onnx.Value{wide}), prefix+"output", g.Intermediate)
 }
 
-// residual is norm(x + dense(y)).
+// residual is norm(x + dense(y)). The runtime's fused SkipLayerNormalization is several times slower than these two steps.
 func (g *graphWriter) residual(x, y onnx.Value, prefix string, width int) onnx.Value {
-	inputs := []onnx.Value{g.dense(y, prefix+".dense", width, g.Hidden), x}
-	return g.Op("com.microsoft.SkipLayerNormalization", append(inputs, g.norm(prefix+".LayerNorm")...), g.epsilon())
+	return g.norm(g.Op("Add", []onnx.Value{g.dense(y, prefix+".dense", width, g.Hidden), x}), prefix+".LayerNorm")
 }
 
-func (g *graphWriter) norm(name string) []onnx.Value {
-	return []onnx.Value{g.vector(name+".weight", g.Hidden), g.vector(name+".bias", g.Hidden)}
+func (g *graphWriter) norm(x onnx.Value, name string) onnx.Value {
+	inputs := []onnx.Value{x, g.vector(name+".weight", g.Hidden), g.vector(name+".bias", g.Hidden)}
+	return g.Op("LayerNormalization", inputs, onnx.Float("epsilon", g.Epsilon))
 }
-
-func (g *graphWriter) epsilon() onnx.Attribute { return onnx.Float("epsilon", g.Epsilon) }
 
 func (g *graphWriter) vector(name string, size int) onnx.Value {
 	return g.Floats(g.weights.get(name, size), size)

@@ -43,7 +43,7 @@ func classAt(text string, i int) (class, int) {
 		return other, 1
 	}
 	switch r, size := utf8.DecodeRuneInString(text[i:]); {
-	case unicode.IsMark(r) || isInvisible(r) || r == 'ﾞ' || r == 'ﾟ':
+	case unicode.IsMark(r) || isInvisible(r) || completesSyllable(r):
 		return mark, size
 	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
 		return other, size
@@ -166,6 +166,11 @@ func grams(text string, i int, yield func(word) bool) (end int, more bool) {
 		}
 		previous, i = i, end
 	}
+}
+
+// completesSyllable matches the voicing marks of narrow kana, and the later parts of decomposed Hangul.
+func completesSyllable(r rune) bool {
+	return r == 'ﾞ' || r == 'ﾟ' || '\u1160' <= r && r <= '\u11FF'
 }
 
 // isInvisible matches the soft hyphen, the zero-width joiners and Arabic's stretching line.

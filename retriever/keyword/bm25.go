@@ -53,8 +53,7 @@ type scorer struct {
 	cursors       []cursor
 	chunks        float64
 	averageLength float32
-	scores        []float32 // by slot
-	scored        []retriever.Slot
+	read          []posting
 	err           error
 }
 
@@ -64,6 +63,13 @@ type cursor struct {
 	dictionary zap.TermDictionary
 	postings   zap.PostingsList
 	iterator   zap.PostingsIterator
+	scores     []float32 // by document number
+	scored     []uint32
+}
+
+type posting struct {
+	number    uint32
+	frequency float32
 }
 
 func (s *Snapshot) newScorer(corpus *retriever.Corpus) (*scorer, error) {
@@ -71,14 +77,13 @@ func (s *Snapshot) newScorer(corpus *retriever.Corpus) (*scorer, error) {
 	sc := &scorer{
 		chunks:        float64(chunks),
 		averageLength: float32(max(s.total, 1)) / float32(chunks),
-		scores:        make([]float32, corpus.Slots()),
 	}
 	for _, seg := range s.segments {
 		dictionary, err := seg.Segment().Dictionary(termsField)
 		if err != nil {
 			return nil, err
 		}
-		sc.cursors = append(sc.cursors, cursor{segment: seg, dictionary: dictionary})
+		sc.cursors = append(sc.cursors, cursor{segment: seg, dictionary: dictionary, scores: make([]float32, len(seg.ids))})
 	}
 	return sc, nil
 }
@@ -108,33 +113,45 @@ func (sc *scorer) add(term string, repeats int) {
 	perTerm := k1 * b / sc.averageLength
 	for i := range sc.cursors {
 		c := &sc.cursors[i]
-		c.iterator = c.postings.Iterator(true, false, false, c.iterator)
-		for {
-			posting, err := c.iterator.Next()
-			if err != nil {
-				sc.err = err
+		// Decoding first leaves a loop so short that its cache misses overlap.
+		for _, p := range sc.decode(c) {
+			if c.scores[p.number] == 0 {
+				c.scored = append(c.scored, p.number)
 			}
-			if posting == nil {
-				break
-			}
-			id, tf := c.ids[posting.Number()], float32(posting.Frequency())
-			if sc.scores[id.slot] == 0 {
-				sc.scored = append(sc.scored, id.slot)
-			}
-			sc.scores[id.slot] += weight * tf / (tf + k1*(1-b) + float32(perTerm*float32(id.length)))
+			damping := k1*(1-b) + float32(perTerm*float32(c.ids[p.number].length))
+			c.scores[p.number] += weight * p.frequency / (p.frequency + damping)
 		}
+	}
+}
+
+func (sc *scorer) decode(c *cursor) []posting {
+	read := sc.read[:0]
+	c.iterator = c.postings.Iterator(true, false, false, c.iterator)
+	for {
+		next, err := c.iterator.Next()
+		if err != nil {
+			sc.err = err
+		}
+		if next == nil {
+			sc.read = read
+			return read
+		}
+		read = append(read, posting{uint32(next.Number()), float32(next.Frequency())})
 	}
 }
 
 // collect returns the best chunks that pass the filter, and clears the scores.
 func (sc *scorer) collect(q retriever.Query) []retriever.Hit {
 	allowed, top := q.Corpus.Select(q.Filter), retriever.NewTop(q)
-	for _, slot := range sc.scored {
-		if score := float64(sc.scores[slot]); score >= top.Floor() && allowed.Test(uint(slot)) {
-			top.Offer(slot, score)
+	for i := range sc.cursors {
+		c := &sc.cursors[i]
+		for _, number := range c.scored {
+			if score := float64(c.scores[number]); score >= top.Floor() && allowed.Test(uint(c.ids[number].slot)) {
+				top.Offer(c.ids[number].slot, score)
+			}
+			c.scores[number] = 0
 		}
-		sc.scores[slot] = 0
+		c.scored = c.scored[:0]
 	}
-	sc.scored = sc.scored[:0]
 	return top.Hits()
 }

@@ -2,7 +2,6 @@ package vector
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/tphakala/simd/f32"
@@ -10,17 +9,22 @@ import (
 	"github.com/braid/braid/retriever"
 )
 
+// A code is one bit for each of up to 384 dimensions. Its fixed size lets the scan run without an inner loop.
+type code [6]uint64
+
+const codeBits = 64 * len(code{})
+
 // codes holds, for each vector, which of its coordinates lie above the center's.
 // Many models put all their vectors in one narrow cone, where plain signs would all agree.
 type codes struct {
 	center []float32
-	width  int // words for each vector
-	words  []uint64
+	planes [][]code // for each codeBits dimensions, by slot
 }
 
 func newCodes(center []float32, slots int) codes {
-	width := (len(center) + 63) / 64
-	return codes{center: center, width: width, words: make([]uint64, slots*width)}
+	c := codes{center: center, planes: make([][]code, (len(center)+codeBits-1)/codeBits)}
+	c.grow(slots)
+	return c
 }
 
 func encodeAll(vectors table, slots int, live retriever.Selection) codes {
@@ -42,41 +46,29 @@ func encodeAll(vectors table, slots int, live retriever.Selection) codes {
 }
 
 func (c *codes) grow(slots int) {
-	c.words = append(c.words, make([]uint64, slots*c.width-len(c.words))...)
+	c.planes = slices.Clone(c.planes) // snapshots keep the old lengths
+	for i, plane := range c.planes {
+		c.planes[i] = append(plane, make([]code, slots-len(plane))...)
+	}
 }
 
 func (c *codes) set(slot retriever.Slot, vector []float32) {
-	c.encode(c.words[int(slot)*c.width:][:c.width], vector)
+	for i, plane := range c.planes {
+		plane[slot] = above(vector[i*codeBits:], c.center[i*codeBits:])
+	}
 }
 
-func (c *codes) encode(code []uint64, vector []float32) {
-	i := 0
-	for part := range slices.Chunk(vector, 64) {
+// above returns which of the first codeBits values exceed their threshold.
+func above(values, thresholds []float32) (c code) {
+	for i := 0; i < len(c) && 64*i < len(values); i++ {
+		part := values[64*i : min(64*i+64, len(values))]
+		limits := thresholds[64*i:][:len(part)]
 		var word uint64
-		center := c.center[64*i:][:len(part)]
-		for j, x := range part {
-			word = word<<1 | uint64(math.Float32bits(center[j]-x)>>31)
+		for j, x := range slices.Backward(part) {
+			word = word<<1 | uint64(math.Float32bits(limits[j]-x)>>31)
 		}
-		code[i] = word
-		i++
+		c[i] = word
 	}
+	return c
 }
 
-// distances appends the Hamming distance from a code to each selected slot's, in the order of the slots.
-func (c *codes) distances(out []uint16, query []uint64, selected retriever.Selection) []uint16 {
-	for block, set := range selected.Words() {
-		for ; set != 0; set &= set - 1 {
-			slot := block*64 + bits.TrailingZeros64(set)
-			out = append(out, hamming(query, c.words[slot*c.width:][:c.width]))
-		}
-	}
-	return out
-}
-
-func hamming(a, b []uint64) uint16 {
-	distance := 0
-	for i, word := range b {
-		distance += bits.OnesCount64(word ^ a[i])
-	}
-	return uint16(distance)
-}

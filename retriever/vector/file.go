@@ -3,6 +3,7 @@ package vector
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/edsrzf/mmap-go"
@@ -24,6 +25,21 @@ type table struct {
 func (t table) at(slot retriever.Slot) []float32 {
 	size := 4 * t.dimensions
 	return raw.Floats(t.pages[slot/pageSlots][int(slot%pageSlots)*size:][:size])
+}
+
+// prefetch reads a little of each vector. Scoring scattered vectors is nearly
+// all waiting for memory, and these reads wait side by side.
+//
+//go:noinline
+func (t table) prefetch(slots []retriever.Slot) (sum uint32) {
+	const stride = 64 // floats: every fourth cache line, since the hardware fetches those between
+	for _, slot := range slots {
+		vector := t.at(slot)
+		for i := 0; i < len(vector); i += stride {
+			sum += math.Float32bits(vector[i])
+		}
+	}
+	return sum
 }
 
 // A file holds float32 vectors end to end. It is written with system calls

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/client"
+)
+
+// query times searches, one at a time, against embedding the same queries alone.
+func (b *bench) query(ctx context.Context) {
+	const perSet, block = 150, 50
+	docs, queries := b.passages(ctx), b.queries(perSet)
+	c, stop := b.serve(ctx)
+	defer stop()
+	took := load(ctx, c, docs)
+	fmt.Printf("loaded %d passages with their vectors at %.0f a second\n", len(docs), float64(len(docs))/took.Seconds())
+	time.Sleep(10 * time.Second) // lets bleve finish merging
+	reportRecall(ctx, b, c, docs, queries)
+
+	ask := func(q api.Query) func(string) {
+		q.AllowDegraded = new(false)
+		return func(text string) { q.Text = text; must(c.Query(ctx, q)) }
+	}
+	rows := []struct {
+		name string
+		run  func(text string)
+	}{
+		{"embedding alone", func(text string) { must(b.model.EmbedQuery(ctx, text)) }},
+		{"hybrid", ask(api.Query{})},
+		{"hybrid, filter passes 50%", ask(api.Query{Filter: below(50)})},
+		{"hybrid, filter passes 1%", ask(api.Query{Filter: below(1)})},
+		{"keyword", ask(api.Query{Mode: api.Keyword})},
+		{"vector", ask(api.Query{Mode: api.Vector})},
+	}
+	defer b.startProfile()()
+	times := make([][]time.Duration, len(rows))
+	for texts := range slices.Chunk(queries, block) {
+		for i, row := range rows {
+			for _, text := range texts {
+				text += strings.Repeat(" ", i+1) // the same tokens, but no cached vector
+				began := time.Now()
+				row.run(text)
+				times[i] = append(times[i], time.Since(began))
+			}
+		}
+	}
+	fmt.Printf("%d queries\n", len(queries))
+	for i, row := range rows {
+		fmt.Printf("%-26s p50 %.2f ms  p99 %.2f ms  %.2fx the embedding\n", row.name,
+			quantile(times[i], 0.5), quantile(times[i], 0.99), quantile(times[i], 0.5)/quantile(times[0], 0.5))
+	}
+}
+
+func below(percentile int) api.Filter {
+	return must(api.NewFilter(map[string]any{"percentile": map[string]int{"$lt": percentile}}))
+}
+
+func quantile(times []time.Duration, q float64) (milliseconds float64) {
+	return slices.Sorted(slices.Values(times))[int(q*float64(len(times)))].Seconds() * 1000
+}
+
+// reportRecall compares the vector side's first ten with those of an exact search.
+func reportRecall(ctx context.Context, b *bench, c *client.Client, docs []api.Document, queries []string) {
+	const k, samples, rounding = 10, 300, 1e-6
+	for _, percentile := range []int{100, 1} {
+		found := 0
+		for _, text := range queries[:samples] {
+			vector := must(b.model.EmbedQuery(ctx, text))
+			var scores []float32
+			for i, doc := range docs {
+				if i%100 < percentile {
+					scores = append(scores, f32.DotProduct(vector, doc.Vector))
+				}
+			}
+			slices.SortFunc(scores, func(a, b float32) int { return cmp.Compare(b, a) })
+			q := api.Query{Text: text, Mode: api.Vector, Dedup: new(false), AllowDegraded: new(false)}
+			if percentile < 100 {
+				q.Filter = below(percentile)
+			}
+			for _, hit := range must(c.Query(ctx, q)).Hits {
+				if hit.Score >= float64(scores[k-1])-rounding {
+					found++
+				}
+			}
+		}
+		fmt.Printf("vector recall@10, %d%% of the passages allowed: %.4f\n", percentile, float64(found)/(k*samples))
+	}
+}

@@ -1,0 +1,96 @@
+package analyzer_test
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/unicode/norm"
+	"pgregory.net/rapid"
+
+	"github.com/braid/braid/retriever/analyzer"
+)
+
+func terms(text string) (all []string) {
+	for token := range analyzer.Tokens(text) {
+		token.Walk(func(t analyzer.Term) { all = append(all, t.Text) })
+	}
+	return all
+}
+
+func TestTerms(t *testing.T) {
+	for text, want := range map[string]string{
+		"The user's retries, failed.": "the user retri fail",
+		"ERR-1042":                    "err-1042 err 1042",
+		"max_retry_count":             "max_retry_count max retri count",
+		`max\_retry\_count`:           "max_retry_count max retri count",
+		"loadTenantConfig()":          "loadtenantconfig load tenant config",
+		"parseHTTPHeader2 URLs":       "parsehttpheader2 pars http header 2 url",
+		"v2.10.1":                     "v2.10.1 2.10.1 2 10 1",
+		"`--dry-run` -v well--known":  "--dry-run dry-run dri run -v v well known",
+		"C++ C# C.":                   "c++ c c# c c",
+		"src/app.max_size":            "src/app.max_size src app.max_size app max_size max size",
+		"std::vector _emphasis_":      "std::vector std vector emphasi",
+		"IT it":                       "IT it it",
+		"Café STRAẞE ｆｕｌｌ ﬁle co\u00adop": "cafe strass full file coop",
+		"Срок Όροι εγγύησης":              "срок οροι εγγυησησ",
+		"重置API密码":                         "重 重置 置 api 密 密码 码",
+		"ﾊﾟｽﾜｰﾄﾞ":                         "パス スワ ワー ード",
+		"كِتَاب":                          "كتاب",
+		"{code}: [2] \"x\"":               "code 2 x",
+	} {
+		require.Equal(t, want, strings.Join(terms(text), " "), text)
+	}
+}
+
+func TestQueryTerms(t *testing.T) {
+	known := func(term string) bool { return strings.Contains(" err-1042 high-risk max_size IT TO ", " "+term+" ") }
+	for text, want := range map[string]string{
+		"the ERR-1042":   "err-1042",
+		"ERR-9999":       "err 9999",
+		"high-risk":      "high-risk high risk",
+		"cfg.max_size":   "cfg max_size",
+		"IT helpdesk":    "IT helpdesk",
+		"WHO":            "who",
+		"HOW TO RESTART": "restart",
+		"of the":         "of the",
+		"?!":             "",
+	} {
+		require.Equal(t, want, strings.Join(analyzer.Query(text, known), " "), text)
+	}
+}
+
+// checkFindsItself holds for any text: offsets are sound, and a query asks only for terms that the same text is indexed under.
+func checkFindsItself(t require.TestingT, text string) {
+	indexed, start := map[string]bool{}, 0
+	for token := range analyzer.Tokens(text) {
+		require.True(t, start <= token.Start && token.Start < token.End && token.End <= len(text))
+		require.True(t, utf8.ValidString(text[token.Start:token.End]))
+		start = token.Start
+		token.Walk(func(term analyzer.Term) {
+			require.True(t, term.Text != "" && utf8.ValidString(term.Text), "%q", term.Text)
+			indexed[term.Text] = true
+		})
+	}
+	for _, known := range []bool{true, false} {
+		for _, term := range analyzer.Query(text, func(term string) bool { return known && indexed[term] }) {
+			require.True(t, indexed[term], term)
+		}
+	}
+	require.Equal(t, len(indexed) > 0, len(analyzer.Query(text, func(term string) bool { return indexed[term] })) > 0)
+}
+
+func TestAnyTextFindsItselfInAnyNormalForm(t *testing.T) {
+	fragments := rapid.SampledFrom([]string{"load", "Config", "IT", "the", "42", "v", "-", "--", "_", ".", "/", "::", "++", "#", "'s", " ", `\`, "é", "密", "ー", "ภา", "й", "한"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(fragments).Draw(t, "text"), "")
+		checkFindsItself(t, text)
+		require.Equal(t, terms(text), terms(norm.NFD.String(text)))
+	})
+}
+
+func FuzzTokens(f *testing.F) {
+	f.Add("--dry-run v2.10.1 C++ 如何重置 ½ ﷺ \xff")
+	f.Fuzz(func(t *testing.T, text string) { checkFindsItself(t, text) })
+}

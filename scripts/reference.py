@@ -1,0 +1,75 @@
+"""Writes what Hugging Face's own libraries give, for the Go tests to compare with.
+
+Usage: python scripts/reference.py DATA_FOLDER   (needs sentence-transformers)
+"""
+
+import hashlib
+import json
+import struct
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+ROOT = Path(__file__).resolve().parent.parent
+TEXTS = [
+    "ERR 1042 billing retry",
+    "The card was declined.",
+    "def load_tenant_config(path):\n    return json.load(open(path))  # [SEP] stays a token",
+    "Ärger mit der Größe, naïve café; Срок поставки; 如何重置账户密码",
+    (ROOT / "examples/support/retry-policy.md").read_text(),
+]
+
+
+def digest(tokenizer: Tokenizer, texts: Iterable[str]) -> str:
+    """Hashes the ids of each text as little-endian int32, with -1 after each."""
+    total = hashlib.sha256()
+    for encoding in tokenizer.encode_batch(list(texts), add_special_tokens=False):
+        total.update(struct.pack(f"<{len(encoding.ids) + 1}i", *encoding.ids, -1))
+    return total.hexdigest()
+
+
+def texts_of(path: Path) -> list[str]:
+    if path.suffix != ".jsonl":
+        return [path.read_bytes().decode()]
+    rows = (json.loads(line) for line in path.read_bytes().splitlines())
+    return [row.get("title", "") + " " + row["text"] for row in rows]
+
+
+def token_digests(data: Path) -> dict[str, str]:
+    tokenizer = Tokenizer.from_pretrained(MODEL, revision=REVISION)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    patterns = ["judged/*/corpus.jsonl", "judged/*/queries.jsonl", "docs/*/*.md"]
+    paths = sorted(path for pattern in patterns for path in data.glob(pattern))
+    digests = {path.relative_to(data).as_posix(): digest(tokenizer, texts_of(path)) for path in paths}
+    characters = (chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000)
+    digests["every character"] = digest(tokenizer, (f"a{c}b" for c in characters))
+    return digests
+
+
+def vectors() -> list[dict[str, object]]:
+    model = SentenceTransformer(MODEL, revision=REVISION, device="cpu")
+    return [
+        {
+            "text": text,
+            "mean": [round(x, 4) for x in model.encode(text).tolist()],
+            "cls": [round(x, 3) for x in model.encode(text, output_value="token_embeddings")[0].tolist()],
+        }
+        for text in TEXTS
+    ]
+
+
+def main() -> None:
+    tokens = json.dumps(token_digests(Path(sys.argv[1])), indent=1)
+    (ROOT / "internal/wordpiece/testdata/digests.json").write_text(tokens + "\n")
+    rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in vectors())
+    (ROOT / "embedder/local/testdata/vectors.json").write_text(f"[\n{rows}\n]\n")
+
+
+if __name__ == "__main__":
+    main()
