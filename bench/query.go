@@ -29,10 +29,7 @@ func (b *bench) query(ctx context.Context) {
 		q.AllowDegraded = new(false)
 		return func(text string) { q.Text = text; must(c.Query(ctx, q)) }
 	}
-	rows := []struct {
-		name string
-		run  func(text string)
-	}{
+	rows := []row{
 		{"embedding alone", func(text string) { must(b.model.EmbedQuery(ctx, text)) }},
 		{"hybrid", ask(api.Query{})},
 		{"hybrid, filter passes 50%", ask(api.Query{Filter: below(50)})},
@@ -41,20 +38,33 @@ func (b *bench) query(ctx context.Context) {
 		{"vector", ask(api.Query{Mode: api.Vector})},
 	}
 	defer b.startProfile()()
+	// The model runs faster straight after itself, with its weights still in the processor's cache.
+	fmt.Printf("%d queries, taking turns query by query\n", len(queries))
+	compare(rows[:2], queries, 1, "\t")
+	fmt.Printf("%d queries, taking turns in blocks of %d\n", len(queries), block)
+	compare(rows, queries, block, " ")
+}
+
+type row struct {
+	name string
+	run  func(text string)
+}
+
+// compare times each row on each query. Padding gives the same tokens, but no cached vector.
+func compare(rows []row, queries []string, block int, padding string) {
 	times := make([][]time.Duration, len(rows))
 	for texts := range slices.Chunk(queries, block) {
 		for i, row := range rows {
 			for _, text := range texts {
-				text += strings.Repeat(" ", i+1) // the same tokens, but no cached vector
+				text += strings.Repeat(padding, i+1)
 				began := time.Now()
 				row.run(text)
 				times[i] = append(times[i], time.Since(began))
 			}
 		}
 	}
-	fmt.Printf("%d queries\n", len(queries))
 	for i, row := range rows {
-		fmt.Printf("%-26s p50 %.2f ms  p99 %.2f ms  %.2fx the embedding\n", row.name,
+		fmt.Printf("  %-26s p50 %.2f ms  p99 %.2f ms  %.2fx the embedding\n", row.name,
 			quantile(times[i], 0.5), quantile(times[i], 0.99), quantile(times[i], 0.5)/quantile(times[0], 0.5))
 	}
 }

@@ -15,15 +15,16 @@ type Texts interface {
 // Both happen in one pass. Were the cap applied afterwards, dropping a result
 // would take the other documents folded into it along.
 func Collapse(results []Result, texts Texts, perDocument int) []Result {
-	kept := results[:0]
-	prints := make([]Fingerprint, 0, len(results))
+	prints := make([]Fingerprint, len(results))
+	for i := 0; i < len(results) && texts != nil; i++ {
+		prints[i] = texts.Fingerprint(results[i])
+	}
+	kept, keptPrints := results[:0], prints[:0]
 	shown := map[string]int{}
-	for _, result := range results {
-		var fingerprint Fingerprint
+	for i, result := range results {
 		twin := -1
 		if texts != nil {
-			fingerprint = texts.Fingerprint(result)
-			twin = findTwin(kept, prints, result, fingerprint, texts)
+			twin = findTwin(kept, keptPrints, result, prints[i], texts)
 		}
 		switch {
 		case twin >= 0:
@@ -31,7 +32,7 @@ func Collapse(results []Result, texts Texts, perDocument int) []Result {
 		case perDocument > 0 && shown[result.Document] >= perDocument:
 			continue
 		default:
-			kept, prints = append(kept, result), append(prints, fingerprint)
+			kept, keptPrints = append(kept, result), append(keptPrints, prints[i])
 		}
 		if perDocument > 0 {
 			shown[result.Document]++
@@ -42,7 +43,7 @@ func Collapse(results []Result, texts Texts, perDocument int) []Result {
 
 func findTwin(kept []Result, prints []Fingerprint, result Result, fingerprint Fingerprint, texts Texts) int {
 	for i := range prints {
-		if prints[i].Facts == fingerprint.Facts && kept[i].Document != result.Document &&
+		if prints[i].resembles(fingerprint) && kept[i].Document != result.Document &&
 			duplicates(prints[i], fingerprint, func() (string, string) { return texts.Text(kept[i]), texts.Text(result) }) {
 			return i
 		}

@@ -38,11 +38,16 @@ func NewFingerprint(text string) Fingerprint {
 	return f
 }
 
+// resembles is the quick part of [duplicates], which rules out nearly every pair.
+func (f Fingerprint) resembles(other Fingerprint) bool {
+	return bits.OnesCount64(f.Parity^other.Parity) <= 2*mostEdits && f.Facts == other.Facts
+}
+
 // duplicates reads the texts only where the fingerprints leave doubt.
 func duplicates(a, b Fingerprint, texts func() (string, string)) bool {
 	edits := int(min(a.Words/wordsPerEdit, b.Words/wordsPerEdit, mostEdits))
 	switch {
-	case a.Words == 0 || a.Facts != b.Facts || bits.OnesCount64(a.Parity^b.Parity) > 2*edits:
+	case a.Words == 0 || !a.resembles(b) || bits.OnesCount64(a.Parity^b.Parity) > 2*edits:
 		return false
 	case a.Exact == b.Exact:
 		return true

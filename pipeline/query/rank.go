@@ -66,19 +66,10 @@ func (s *search) rank(ctx context.Context) (api.Reply, error) {
 // lists returns the sides' rankings, and whether a threshold shortened one.
 func (s *search) lists() (lists []fusion.List, cut bool) {
 	for _, side := range s.sides {
-		list := fusion.List{
-			Candidates: make([]fusion.Candidate, 0, len(side.hits)),
-			Weight:     s.Fusion.Weights.Or(side.name, 1),
-			Floor:      s.Fusion.Floors.Or(side.name, 0),
-		}
+		list := fusion.List{Candidates: side.candidates, Weight: s.Fusion.Weights.Or(side.name, 1), Floor: s.Fusion.Floors.Or(side.name, 0)}
 		threshold := s.Thresholds.Or(side.name, math.Inf(-1))
-		for _, hit := range side.hits {
-			if hit.Score < threshold {
-				cut = true
-				break
-			}
-			chunk := s.view.Corpus.Chunk(hit.Slot)
-			list.Candidates = append(list.Candidates, fusion.Candidate{Key: fusion.Key{Document: chunk.Document.ID, Chunk: chunk.Number}, Score: hit.Score})
+		if at := slices.IndexFunc(list.Candidates, func(c fusion.Candidate) bool { return c.Score < threshold }); at >= 0 {
+			list.Candidates, cut = list.Candidates[:at], true
 		}
 		lists = append(lists, list)
 	}

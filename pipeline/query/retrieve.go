@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/retriever"
 	"github.com/braid/braid/tracing"
 )
@@ -19,22 +20,22 @@ func (s *search) retrieve(ctx context.Context) error {
 		return err
 	}
 	type outcome struct {
-		hits []retriever.Hit
-		err  error
+		side
+		err error
 	}
 	outcomes := make([]chan outcome, len(s.sides))
-	for i, side := range s.sides {
+	for i, one := range s.sides {
 		outcomes[i] = make(chan outcome, 1)
 		s.view.Retain() // a side may outlive the request
 		go func() {
 			defer s.view.Release()
-			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, side.name) })
-			outcomes[i] <- outcome{hits, err}
+			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, one.name) })
+			outcomes[i] <- outcome{side{one.name, hits, s.name(hits)}, err}
 		}()
 	}
 	var failures []error
 	for i := range s.sides {
-		var o outcome
+		o := outcome{side: s.sides[i]}
 		select {
 		case o = <-outcomes[i]:
 		case <-ctx.Done():
@@ -42,7 +43,7 @@ func (s *search) retrieve(ctx context.Context) error {
 				o = <-outcomes[i]
 			}
 		}
-		if s.sides[i].hits = o.hits; o.err != nil {
+		if s.sides[i] = o.side; o.err != nil {
 			failure := s.explain(s.sides[i].name, o.err)
 			failures = append(failures, failure)
 			s.degraded = append(s.degraded, api.Degradation{Source: string(s.sides[i].name), Reason: failure.Error()})
@@ -52,6 +53,15 @@ func (s *search) retrieve(ctx context.Context) error {
 		return errors.Join(failures...)
 	}
 	return nil
+}
+
+func (s *search) name(hits []retriever.Hit) []fusion.Candidate {
+	candidates := make([]fusion.Candidate, len(hits))
+	for i, hit := range hits {
+		chunk := s.view.Corpus.Chunk(hit.Slot)
+		candidates[i] = fusion.Candidate{Key: fusion.Key{Document: chunk.Document.ID, Chunk: chunk.Number}, Score: hit.Score}
+	}
+	return candidates
 }
 
 func (s *search) explain(name api.Mode, err error) error {

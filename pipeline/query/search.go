@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/retriever"
 	"github.com/braid/braid/tracing"
@@ -71,8 +72,9 @@ type search struct {
 
 // A side is one retriever's part in a search.
 type side struct {
-	name api.Mode
-	hits []retriever.Hit
+	name       api.Mode
+	hits       []retriever.Hit
+	candidates []fusion.Candidate // the same hits, by name
 }
 
 // candidate describes a chunk for a span.

@@ -71,4 +71,3 @@ func above(values, thresholds []float32) (c code) {
 	}
 	return c
 }
-

@@ -2,7 +2,6 @@ package vector
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/tphakala/simd/f32"
@@ -45,54 +44,6 @@ func (p probe) shortlist(selected retriever.Selection, n int) []retriever.Slot {
 		slots[i] = retriever.Slot(key)
 	}
 	return slots
-}
-
-// nearest returns the n slots whose codes differ from the query's in the fewest bits, and those that tie with the last.
-func (p probe) nearest(selected retriever.Selection, n int) []retriever.Slot {
-	slots, found := make([]retriever.Slot, 0, 8*n), make([]uint16, 0, 8*n)
-	counts := make([]int, len(p.offsets)+1)
-	radius, within := len(p.offsets), 0 // the radius shrinks for as long as n slots stay within it
-	for block, set := range selected.Words() {
-		var distances [64]uint16
-		for i, plane := range p.planes {
-			if set != 0 {
-				addDistances(&distances, plane[64*block:], set, &p.signs[i], &p.masks[i])
-			}
-		}
-		for near := set & atMost(&distances, radius); near != 0; near &= near - 1 {
-			i := bits.TrailingZeros64(near)
-			slots, found = append(slots, retriever.Slot(64*block+i)), append(found, distances[i])
-			counts[distances[i]]++
-			within++
-		}
-		for ; within-counts[radius] >= n; radius-- {
-			within -= counts[radius]
-		}
-	}
-	kept := slots[:0]
-	for i, slot := range slots {
-		if int(found[i]) <= radius {
-			kept = append(kept, slot)
-		}
-	}
-	return kept
-}
-
-func addDistances(distances *[64]uint16, block []code, set uint64, signs, mask *code) {
-	for ; set != 0; set &= set - 1 {
-		i := bits.TrailingZeros64(set) & 63
-		c := &block[i]
-		distances[i] += uint16(bits.OnesCount64((c[0]^signs[0])&mask[0]) + bits.OnesCount64((c[1]^signs[1])&mask[1]) +
-			bits.OnesCount64((c[2]^signs[2])&mask[2]) + bits.OnesCount64((c[3]^signs[3])&mask[3]) +
-			bits.OnesCount64((c[4]^signs[4])&mask[4]) + bits.OnesCount64((c[5]^signs[5])&mask[5]))
-	}
-}
-
-func atMost(distances *[64]uint16, radius int) (set uint64) {
-	for i := 63; i >= 0; i-- {
-		set = set<<1 | uint64(int(distances[i])-radius-1)>>63
-	}
-	return set
 }
 
 // shortfalls is a finer distance than counting bits: each bit that differs from
