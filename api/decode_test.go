@@ -17,7 +17,7 @@ func TestBadQueriesNameTheFieldAndCause(t *testing.T) {
 		`{"query": "x"`:                 `invalid JSON`,
 		`{"query": "x", "filters": {}}`: `unknown field "filters"; did you mean "filter"?`,
 		"\uFEFF" + `{"query": "x", "Filter": {}}`:                            `did you mean "filter"?`,
-		`{"query": "x", "fusion": {"wieghts": {}}}`:                          `unknown field "fusion.wieghts"; did you mean "weights"?`,
+		`{"query": "x", "fusion": {"weight": {}}}`:                           `unknown field "fusion.weight"; did you mean "weights"?`,
 		`{"query": "x", "timeout": 1}`:                                       `the choices are query,`,
 		`{"query": "x", "limit": "5"}`:                                       `"limit" must be a whole number`,
 		`{"query": "x", "limit": 0}`:                                         `"limit" is 0; it must be from 1 to 1000`,

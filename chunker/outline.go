@@ -135,12 +135,12 @@ func (o *outliner) blocks(parent ast.Node, depth int) {
 // heading starts a section, unless the section so far is only the headings above this one.
 func (o *outliner) heading(heading *ast.Heading, start int) {
 	parents, _ := slices.BinarySearch(o.levels, heading.Level)
-	path := slices.Clone(o.current().headings[:parents])
+	path := append(slices.Clone(o.current().headings[:parents]), headingText(heading, o.body))
 	if o.hasBody || parents < len(o.levels) {
 		o.current().end = start
 		o.sections = append(o.sections, section{span: span{start: start}})
 	}
-	o.current().headings = append(path, headingText(heading, o.body))
+	o.current().headings = path
 	o.levels = append(o.levels[:parents], heading.Level)
 	o.hasBody = false
 }

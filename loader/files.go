@@ -88,7 +88,11 @@ func (f File) Documents() iter.Seq2[api.Document, error] {
 			return
 		}
 		defer file.Close()
-		Load(filepath.ToSlash(f.Path), TypeOf(f.Path), file)(yield)
+		for doc, err := range Load(filepath.ToSlash(f.Path), TypeOf(f.Path), file) {
+			if !yield(doc, err) {
+				return
+			}
+		}
 	}
 }
 

@@ -25,9 +25,6 @@ func (t *Top) Offer(slot Slot, score float64) bool {
 	return score >= t.floor && t.insert(Hit{slot, score})
 }
 
-// Limit returns how many hits are kept.
-func (t *Top) Limit() int { return t.limit }
-
 // Floor returns the score below which no hit is kept.
 func (t *Top) Floor() float64 { return t.floor }
 

@@ -69,8 +69,10 @@ func (w Write) IDs() []string {
 		return []string{api.PeekID(w.Body, w.HeaderID)}
 	}
 	var ids []string
-	for doc := range w.Documents(bytes.NewReader(w.Body)) {
-		ids = append(ids, doc.ID)
+	for doc, err := range w.Documents(bytes.NewReader(w.Body)) {
+		if err == nil || doc.ID != "" {
+			ids = append(ids, doc.ID)
+		}
 	}
 	return ids
 }

@@ -65,7 +65,7 @@ func Query(text string, known func(term string) bool) []string {
 	var terms, stops []string
 	var choose func(Term)
 	choose = func(t Term) {
-		acronym := len(t.Parts) == 1 && t.Parts[0].Stop
+		onlyCapitals := shouted && len(t.Parts) == 1 && t.Parts[0].Stop
 		switch {
 		case t.Stop:
 			stops = append(stops, t.Text)
@@ -73,7 +73,7 @@ func Query(text string, known func(term string) bool) []string {
 		case len(t.Parts) == 0:
 			terms = append(terms, t.Text)
 			return
-		case !(shouted && acronym) && known(t.Text):
+		case !onlyCapitals && known(t.Text):
 			if terms = append(terms, t.Text); t.Exact {
 				return
 			}

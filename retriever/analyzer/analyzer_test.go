@@ -1,6 +1,7 @@
 package analyzer_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -45,7 +46,9 @@ func TestTerms(t *testing.T) {
 }
 
 func TestQueryTerms(t *testing.T) {
-	known := func(term string) bool { return strings.Contains(" err-1042 high-risk max_size IT TO ", " "+term+" ") }
+	known := func(term string) bool {
+		return slices.Contains([]string{"err-1042", "high-risk", "max_size", "IT", "TO"}, term)
+	}
 	for text, want := range map[string]string{
 		"the ERR-1042":   "err-1042",
 		"ERR-9999":       "err 9999",

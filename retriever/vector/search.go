@@ -11,12 +11,16 @@ import (
 )
 
 const (
-	// leastDepth is the shortest list from which a search judges whether it has looked far enough.
+	// leastDepth is the shortest list that a search gathers, however few hits it returns.
 	leastDepth = 100
 	// breadth is the length of the first shortlist, in multiples of the depth.
 	breadth = 12
-	// A search ends with a round that replaced no more than one in this many of the best hits.
-	settled = 12
+	// A search ends when it has scored patience times as many vectors as it wants, and
+	// as it had scored when its leading hits last changed. Those are the first depth/leaders.
+	patience, leaders = 3, 6
+	// exactBelow is the amount of numbers that it takes no longer to score than to choose among.
+	exactBelow = 500_000
+	batchSize  = 16
 )
 
 // A Snapshot searches the index as it was at one moment.
@@ -29,52 +33,48 @@ var _ retriever.Retriever = (*Snapshot)(nil)
 
 // Retrieve implements [retriever.Retriever]. The score is the cosine.
 //
-// It scores a shortlist in rounds, until one hardly changes the best hits. If
-// that takes half the list, the codes tell little about these vectors, and it
-// starts again with a longer one. A selection no longer than the list is searched exactly.
+// It scores a shortlist in order until the leading hits have long stopped
+// changing. If they do not, the codes tell little about these vectors, and it
+// starts again with a longer list, up to an exact search.
 func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever.Hit, error) {
 	if len(q.Vector) != s.vectors.dimensions {
 		return nil, fmt.Errorf("the query has %d dimensions, and the index %d", len(q.Vector), s.vectors.dimensions)
 	}
-	selected, limit := q.Corpus.Select(q.Filter), q.Limit
+	limit := q.Limit
 	q.Limit = max(limit, leastDepth)
 	for length := breadth * q.Limit; ctx.Err() == nil; length *= 4 {
-		if top := retriever.NewTop(q); s.search(q.Vector, selected, length, top) {
-			hits := top.Hits()
+		if hits, enough := s.search(q, length); enough {
 			return hits[:min(limit, len(hits))], nil
 		}
 	}
 	return nil, ctx.Err()
 }
 
-// search reports whether a shortlist of this length was enough.
-func (s *Snapshot) search(query []float32, selected retriever.Selection, length int, top *retriever.Top) bool {
-	if selected.Size <= length {
-		slots := make([]retriever.Slot, 0, selected.Size)
+func (s *Snapshot) search(q retriever.Query, length int) (hits []retriever.Hit, enough bool) {
+	selected := q.Corpus.Select(q.Filter)
+	exact := selected.Size <= max(length, exactBelow/len(q.Vector))
+	var slots []retriever.Slot
+	if exact {
+		slots = make([]retriever.Slot, 0, selected.Size)
 		for slot := range selected.EachSet() {
 			slots = append(slots, retriever.Slot(slot))
 		}
-		s.score(query, slots, top)
-		return true
+	} else {
+		slots = s.codes.probe(q.Vector).shortlist(selected, length)[:length*2/3] // its tail has gaps
 	}
-	shortlist := s.codes.probe(query).shortlist(selected, length)
-	for round := range slices.Chunk(shortlist[:length/2], length/breadth) {
-		if s.score(query, round, top) <= top.Limit()/settled {
-			return true
-		}
-	}
-	return false
-}
-
-// score offers slots to top, and returns how many it took.
-func (s *Snapshot) score(query []float32, slots []retriever.Slot, top *retriever.Top) (taken int) {
-	for batch := range slices.Chunk(slots, 16) {
+	top, leading := retriever.NewTop(q), retriever.NewTop(retriever.Query{Corpus: q.Corpus, Limit: q.Limit / leaders})
+	scored, lastChange := 0, 0
+	for batch := range slices.Chunk(slots, batchSize) {
 		s.vectors.prefetch(batch)
 		for _, slot := range batch {
-			if top.Offer(slot, float64(f32.DotProduct(query, s.vectors.at(slot)))) {
-				taken++
+			score := float64(f32.DotProduct(q.Vector, s.vectors.at(slot)))
+			if scored++; top.Offer(slot, score) && leading.Offer(slot, score) {
+				lastChange = scored
 			}
 		}
+		if !exact && scored >= patience*max(q.Limit, lastChange) {
+			return top.Hits(), true
+		}
 	}
-	return taken
+	return top.Hits(), exact
 }

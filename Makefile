@@ -1,0 +1,46 @@
+# DATA is a folder of public test sets; see docs/development.md.
+DATA ?= ../shared/data
+TOOLS := $(CURDIR)/.tools
+GOLANGCI := $(TOOLS)/golangci-lint
+PYTHON_TOOLS := $(TOOLS)/venv/bin
+FUZZTIME ?= 30s
+
+.PHONY: build test lint fuzz bench quality reference
+
+build:
+	go build -o bin/braid ./cmd/braid
+
+# The seed makes the property tests repeatable. RAPID_SEED=0 draws a new one.
+test:
+	RAPID_SEED=$${RAPID_SEED:-1} BRAID_TEST_DATA=$(abspath $(DATA)) go test -race ./...
+
+lint: $(GOLANGCI) $(PYTHON_TOOLS)/installed
+	$(GOLANGCI) run
+	$(PYTHON_TOOLS)/ruff check .
+	$(PYTHON_TOOLS)/ruff format --check .
+	$(PYTHON_TOOLS)/mypy
+
+fuzz:
+	for target in api:DecodeQuery api:DecodeDocument chunker:Split retriever/analyzer:Tokens \
+		internal/wordpiece:CountsAddUp pipeline/streams:DecodeRecord; do \
+		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) || exit 1; \
+	done
+
+bench:
+	go run ./bench -data $(DATA) ingest query
+
+quality: build
+	bin/braid eval $(DATA)/judged/scifact
+	bin/braid eval $(DATA)/judged/scifact --precision float32
+
+# Rewrites the token digests and vectors that the tests compare with. It needs sentence-transformers.
+reference:
+	python3 scripts/reference.py $(DATA)
+
+$(GOLANGCI):
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(PYTHON_TOOLS)/installed: requirements-dev.txt
+	python3 -m venv $(TOOLS)/venv
+	$(PYTHON_TOOLS)/pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+)
+
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NATS_") || strings.HasPrefix(name, "OTEL_") {
+			_ = os.Unsetenv(name) // a developer's own servers are not for tests
+		}
+	}
+	// The race detector otherwise waits a second as each process exits.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	testscript.Main(m, map[string]func(){"braid": main})
+}
+
+// TestScripts runs the sessions in testdata with the real model.
+func TestScripts(t *testing.T) {
+	examples, err := filepath.Abs("../../examples")
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+		env.Vars = append(os.Environ(), "WORK="+env.WorkDir, "PWD="+env.WorkDir) // with the caches, and the way to fill them
+		return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples))
+	}})
+}
+
+func TestSecretsAreTakenOutOfURLs(t *testing.T) {
+	require.Equal(t, "nats://a:4222,tls://b, c", withoutSecrets("nats://user:p@ss@a:4222,tls://token@b, c"))
+}
