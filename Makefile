@@ -5,14 +5,18 @@ GOLANGCI := $(TOOLS)/golangci-lint
 PYTHON_TOOLS := $(TOOLS)/venv/bin
 FUZZTIME ?= 30s
 
-.PHONY: build test lint fuzz bench quality reference
+.PHONY: build test soak lint fuzz bench quality reference
 
 build:
 	go build -o bin/braid ./cmd/braid
 
 # The seed makes the property tests repeatable. RAPID_SEED=0 draws a new one.
-test:
+test: $(PYTHON_TOOLS)/installed
 	RAPID_SEED=$${RAPID_SEED:-1} BRAID_TEST_DATA=$(abspath $(DATA)) go test -race ./...
+
+# The fault test, at length.
+soak: $(PYTHON_TOOLS)/installed
+	go test ./pipeline/faults -v -count 1 -timeout 2h -operations 50000 -faults 200 -seed $${SEED:-1}
 
 lint: $(GOLANGCI) $(PYTHON_TOOLS)/installed
 	$(GOLANGCI) run

@@ -11,6 +11,7 @@ type Code string
 // The error codes.
 const (
 	BadRequest    Code = "bad_request"     // the same request will fail again
+	Forbidden     Code = "forbidden"       // the collection requires a filter
 	NotFound      Code = "not_found"       // no such collection, document or write
 	ReplyTooLarge Code = "reply_too_large" // ask for less
 	Overloaded    Code = "overloaded"      // try again shortly
@@ -24,6 +25,8 @@ func (c Code) Status() int {
 	switch c {
 	case BadRequest:
 		return 400
+	case Forbidden:
+		return 403
 	case NotFound:
 		return 404
 	case ReplyTooLarge:

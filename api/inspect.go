@@ -102,6 +102,8 @@ type StatusReply struct {
 	Chunks    int      `json:"chunks"`
 	Pending   int      `json:"pending"`
 	Failed    int      `json:"failed"`
+	// Unconfirmed, on a worker that has a Qdrant, counts the records that Qdrant has yet to confirm.
+	Unconfirmed *int `json:"unconfirmed,omitzero"`
 
 	// State is that of the document or write that was asked about.
 	State State `json:"state,omitempty"`
@@ -138,6 +140,8 @@ type Failure struct {
 type FailuresRequest struct {
 	Cursor uint64 `json:"cursor,omitzero"`
 	Limit  int    `json:"limit,omitzero"`
+	// Filter only meets a collection's requirement; a failure has no metadata to filter.
+	Filter Filter `json:"filter,omitzero"`
 	Wait
 }
 

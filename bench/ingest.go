@@ -45,7 +45,8 @@ func (b *bench) ingest(ctx context.Context) {
 // load returns how long it takes to make documents searchable.
 func load(ctx context.Context, c *client.Client, docs []api.Document) time.Duration {
 	began := time.Now()
-	if status := must(c.Wait(ctx, must(c.PutAll(ctx, slices.Values(docs), nil)))); status.Documents != len(docs) {
+	check(c.Wait(ctx, must(c.PutAll(ctx, slices.Values(docs), nil))))
+	if status := must(c.Status(ctx, api.StatusRequest{})); status.Documents != len(docs) {
 		log.Fatalf("%d of %d documents are searchable", status.Documents, len(docs))
 	}
 	return time.Since(began)

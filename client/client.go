@@ -50,11 +50,11 @@ func (c *Client) Status(ctx context.Context, r api.StatusRequest) (api.StatusRep
 }
 
 // Wait returns once every write up to a sequence is searchable or has failed, however long that takes.
-func (c *Client) Wait(ctx context.Context, sequence uint64) (api.StatusReply, error) {
+func (c *Client) Wait(ctx context.Context, sequence uint64) error {
 	for {
-		status, err := c.Status(ctx, api.StatusRequest{Wait: api.Wait{After: sequence, TimeoutMS: 30_000}})
+		_, err := c.Status(ctx, api.StatusRequest{Filter: api.Nothing, Wait: api.Wait{After: sequence, TimeoutMS: 30_000}})
 		if api.CodeOf(err) != api.Timeout || ctx.Err() != nil {
-			return status, err
+			return err
 		}
 	}
 }
@@ -62,7 +62,7 @@ func (c *Client) Wait(ctx context.Context, sequence uint64) (api.StatusReply, er
 // WaitFor returns once one write has taken effect, whatever waits before it. If it failed, the error gives the reason.
 func (c *Client) WaitFor(ctx context.Context, sequence uint64) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		status, err := c.Status(ctx, api.StatusRequest{Sequence: sequence, Wait: api.Wait{TimeoutMS: 30_000}})
+		status, err := c.Status(ctx, api.StatusRequest{Sequence: sequence, Filter: api.Nothing, Wait: api.Wait{TimeoutMS: 30_000}})
 		switch {
 		case err != nil || status.State == api.Done:
 			return err

@@ -11,10 +11,10 @@ import (
 // Get returns a document with its whole text, all of one version.
 func (c *Client) Get(ctx context.Context, r api.GetRequest) (api.GetReply, error) {
 	var text strings.Builder
-	var version uint64
+	var version string
 	for first := r.Offset; ; {
 		part, err := call[api.GetReply](ctx, c, api.OpGet, r)
-		if r.Offset > first && (api.CodeOf(err) == api.BadRequest || err == nil && part.Sequence != version) {
+		if r.Offset > first && (api.CodeOf(err) == api.BadRequest || err == nil && part.Hash != version) {
 			text.Reset() // it was replaced between two parts
 			r.Offset = first
 			continue
@@ -27,7 +27,7 @@ func (c *Client) Get(ctx context.Context, r api.GetRequest) (api.GetReply, error
 			part.Text = text.String()
 			return part, nil
 		}
-		r.Offset, version = part.NextOffset, part.Sequence
+		r.Offset, version = part.NextOffset, part.Hash
 	}
 }
 
@@ -42,7 +42,7 @@ func (c *Client) List(ctx context.Context, filter api.Filter) iter.Seq2[api.Summ
 // Failures yields the failed writes, oldest first, and ends at the first error.
 func (c *Client) Failures(ctx context.Context) iter.Seq2[api.Failure, error] {
 	return pages(func(cursor uint64) ([]api.Failure, uint64, error) {
-		page, err := call[api.FailuresReply](ctx, c, api.OpFailures, api.FailuresRequest{Cursor: cursor})
+		page, err := call[api.FailuresReply](ctx, c, api.OpFailures, api.FailuresRequest{Cursor: cursor, Filter: api.Nothing})
 		return page.Failures, page.NextCursor, err
 	})
 }

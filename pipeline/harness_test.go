@@ -2,7 +2,9 @@ package pipeline_test
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +22,21 @@ import (
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/retriever/qdrant/qdranttest"
 )
+
+// onQdrant says which of its two runs the suite is in.
+var onQdrant bool
+
+// TestMain runs every test on the embedded index, and again on Qdrant.
+func TestMain(m *testing.M) {
+	if status := m.Run(); status != 0 {
+		os.Exit(status)
+	}
+	fmt.Println("again, on Qdrant")
+	onQdrant = true
+	os.Exit(m.Run())
+}
 
 const patience = 60 * time.Second
 
@@ -36,8 +52,9 @@ type rig struct {
 	js     jetstream.JetStream
 	fake   *embeddertest.Fake
 	config pipeline.Config
-	stop   func() // stops the first workers
-	last   uint64 // the highest sequence sent
+	proxy  *qdranttest.Proxy // the way to Qdrant, if there is one
+	stop   func()            // stops the first workers
+	last   uint64            // the highest sequence sent
 }
 
 type tweak = func(*pipeline.Config)
@@ -56,6 +73,11 @@ func newRig(t *testing.T, tweaks ...tweak) *rig {
 	require.NoError(t, err)
 	r.Client = r.client("kb")
 	r.config = pipeline.Config{Models: r.fake.Model("fake"), Folder: t.TempDir(), Log: log}
+	if onQdrant {
+		r.proxy = qdranttest.NewProxy(t, qdranttest.Address(t))
+		r.config.Qdrant = qdranttest.Connect(t, r.proxy.Address)
+		t.Cleanup(r.dropFromQdrant)
+	}
 	for _, tweak := range tweaks {
 		tweak(&r.config)
 	}
@@ -145,9 +167,29 @@ func (r *rig) publish(subject, body string, headers ...string) uint64 {
 }
 
 func (r *rig) settle() api.StatusReply {
-	status, err := r.Wait(r.ctx, r.last)
-	require.NoError(r, err)
+	require.NoError(r, r.Wait(r.ctx, r.last))
+	return r.confirmed()
+}
+
+// confirmed waits for Qdrant, if there is one, so that it is what the next query asks.
+func (r *rig) confirmed() (status api.StatusReply) {
+	r.eventually("Qdrant has confirmed everything", func() bool {
+		status = r.status(api.StatusRequest{Wait: api.Wait{After: r.last}})
+		return status.Unconfirmed == nil || *status.Unconfirmed == 0
+	})
 	return status
+}
+
+func (r *rig) dropFromQdrant() {
+	s, err := streams.Open(r.ctx, r.nc, streams.Config{})
+	if err != nil {
+		return // the test has spoiled the catalog
+	}
+	catalog, err := s.Catalog(r.ctx, nil)
+	require.NoError(r, err)
+	for _, name := range catalog.Feeds {
+		require.NoError(r, qdranttest.Connect(r, qdranttest.Address(r)).Collection(name).Drop(r.ctx))
+	}
 }
 
 func (r *rig) status(request api.StatusRequest) api.StatusReply {

@@ -13,15 +13,21 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/pipeline/admin"
+	"github.com/braid/braid/pipeline/feed"
 	"github.com/braid/braid/pipeline/ingest"
 	"github.com/braid/braid/pipeline/query"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/retriever/qdrant"
 	"github.com/braid/braid/tracing"
 )
 
 // DefaultStaleness is how far behind its log a query worker may be and still answer.
 const DefaultStaleness = 30 * time.Second
+
+// startPatience is how long starting waits for a NATS cluster to form, or to elect its leaders.
+const startPatience = 2 * time.Minute
 
 // A Role is a kind of worker.
 type Role uint8
@@ -43,6 +49,9 @@ type Config struct {
 	// Lazy loads a collection's model and index at its first request, instead of at the start.
 	Lazy bool
 
+	// Qdrant, if set, is fed by the ingest role and searched by the query role.
+	Qdrant *qdrant.Server
+
 	Streams streams.Config
 	Ingest  ingest.Config
 	// Capacity is the most requests in hand. It defaults to [query.DefaultCapacity].
@@ -60,10 +69,13 @@ type Config struct {
 
 // Workers are the running workers of one process.
 type Workers struct {
-	Streams  *streams.Streams
-	ingest   *ingest.Worker
-	replicas *replica.Set
-	query    *query.Service
+	Streams   *streams.Streams
+	catalog   *watcher
+	ingest    *ingest.Worker
+	feeder    *feed.Feeder
+	replicas  *replica.Set
+	query     *query.Service
+	stopAgent func()
 }
 
 // Start returns once the workers take requests. Unless Lazy is set, that is when every index has caught up.
@@ -71,11 +83,20 @@ func Start(ctx context.Context, nc *nats.Conn, config Config) (*Workers, error) 
 	config.Roles = cmp.Or(config.Roles, Ingest|Query)
 	config.Staleness = cmp.Or(config.Staleness, DefaultStaleness)
 	config.Log = cmp.Or(config.Log, slog.Default())
-	w := &Workers{}
-	if err := w.start(ctx, nc, config); err != nil {
-		return nil, errors.Join(err, w.Stop(ctx))
+	for giveUp := time.Now().Add(startPatience); ; {
+		w := &Workers{}
+		err := w.start(ctx, nc, config)
+		if err == nil {
+			return w, nil
+		}
+		stopped, cancel := context.WithCancel(ctx)
+		cancel()
+		if err = errors.Join(err, w.Stop(stopped)); !streams.IsPassing(err) || time.Now().After(giveUp) || ctx.Err() != nil {
+			return nil, err
+		}
+		config.Log.Warn("waiting for NATS", "error", err)
+		time.Sleep(500 * time.Millisecond)
 	}
-	return w, nil
 }
 
 func (w *Workers) start(ctx context.Context, nc *nats.Conn, config Config) (err error) {
@@ -85,40 +106,72 @@ func (w *Workers) start(ctx context.Context, nc *nats.Conn, config Config) (err 
 	if w.Streams, err = streams.Open(ctx, nc, config.Streams); err != nil {
 		return err
 	}
+	if w.catalog, err = newWatcher(ctx, w.Streams, config.Staleness); err != nil {
+		return err
+	}
 	if !config.Lazy {
-		if err := w.loadModels(ctx, config); err != nil {
+		if err := loadModels(ctx, config, w.catalog.current()); err != nil {
 			return err
 		}
 	}
+	// A replaced version stays in Qdrant for longer than any worker can go on serving it.
+	agent := admin.Agent{Streams: w.Streams, Qdrant: config.Qdrant, Grace: 2 * config.Staleness}
 	tracer := tracing.New(config.Traces, config.TraceContent)
 	if config.Roles&Query != 0 {
 		if w.replicas, err = replica.Open(config.Folder, config.Staleness, w.Streams, config.Log); err != nil {
 			return err
 		}
-		if !config.Lazy {
-			if err := w.replicas.CatchUp(ctx); err != nil {
-				return err
-			}
+		agent.Roles, agent.Replicas = append(agent.Roles, "query"), w.replicas
+	}
+	if config.Roles&Ingest != 0 {
+		if w.ingest, err = ingest.Start(w.Streams, config.Models, tracer, config.Log, config.Ingest); err != nil {
+			return err
 		}
-		if w.query, err = query.Start(nc, query.Config{
-			Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Tracer: tracer, Log: config.Log, Capacity: config.Capacity,
-		}); err != nil {
+		if agent.Roles = append(agent.Roles, "ingest"); config.Qdrant != nil {
+			w.feeder = feed.NewFeeder(w.Streams, config.Qdrant, agent.Grace, config.Log)
+		}
+	}
+	w.catalog.start(config.Log, func(ctx context.Context, catalog *streams.Catalog) error { return w.follow(ctx, catalog, config.Lazy) })
+	if w.stopAgent, err = agent.Start(nc); err != nil || w.replicas == nil {
+		return err
+	}
+	return w.serve(ctx, nc, config, tracer)
+}
+
+func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, tracer *tracing.Tracer) (err error) {
+	if !config.Lazy {
+		if err := w.replicas.CatchUp(ctx, w.catalog.current()); err != nil {
 			return err
 		}
 	}
-	if config.Roles&Ingest != 0 {
-		w.ingest, err = ingest.Start(w.Streams, config.Models, tracer, config.Log, config.Ingest)
+	service := query.Config{
+		Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Required: w.catalog.required,
+		Tracer: tracer, Log: config.Log, Capacity: config.Capacity,
 	}
+	if config.Qdrant != nil {
+		service.Qdrant = feed.NewSearcher(w.Streams, config.Qdrant)
+	}
+	w.query, err = query.Start(nc, service)
 	return err
 }
 
-// loadModels refuses to start with a model that some collection cannot use.
-func (w *Workers) loadModels(ctx context.Context, config Config) error {
-	collections, err := w.Streams.Collections(ctx)
-	if err != nil {
-		return err
+// follow adjusts the workers to a changed catalog.
+func (w *Workers) follow(ctx context.Context, catalog *streams.Catalog, lazy bool) error {
+	if w.feeder != nil {
+		w.feeder.Follow(catalog)
 	}
-	for _, c := range collections {
+	if w.replicas == nil {
+		return nil
+	}
+	if !lazy {
+		w.replicas.Warm(catalog)
+	}
+	return w.replicas.Forget(ctx, catalog)
+}
+
+// loadModels refuses to start with a model that some collection cannot use.
+func loadModels(ctx context.Context, config Config, catalog *streams.Catalog) error {
+	for _, c := range catalog.Collections {
 		if _, err := config.Models.For(ctx, c.Model); err != nil {
 			return fmt.Errorf("collection %q: %w", c.Name, err)
 		}
@@ -138,6 +191,15 @@ func (w *Workers) Stop(ctx context.Context) error {
 	}
 	if w.ingest != nil {
 		w.ingest.Stop(ctx)
+	}
+	if w.stopAgent != nil {
+		w.stopAgent()
+	}
+	if w.catalog != nil {
+		w.catalog.stop()
+	}
+	if w.feeder != nil {
+		w.feeder.Stop()
 	}
 	if w.replicas != nil {
 		return w.replicas.Close()

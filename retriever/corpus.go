@@ -1,7 +1,9 @@
 package retriever
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"sort"
 	"sync"
 
@@ -34,11 +36,25 @@ func (c *Corpus) Documents(after uint64) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		first := sort.Search(len(c.documents), func(i int) bool { return c.documents[i].Version > after })
 		for _, doc := range c.documents[first:] {
-			if removed := doc.removed.Load(); (removed == 0 || removed > c.number) && !yield(doc) {
+			if c.holds(doc) && !yield(doc) {
 				return
 			}
 		}
 	}
+}
+
+// Version returns the document that has this version, or nil.
+func (c *Corpus) Version(version uint64) *Document {
+	at, found := slices.BinarySearchFunc(c.documents, version, func(doc *Document, version uint64) int { return cmp.Compare(doc.Version, version) })
+	if !found || !c.holds(c.documents[at]) {
+		return nil
+	}
+	return c.documents[at]
+}
+
+func (c *Corpus) holds(doc *Document) bool {
+	removed := doc.removed.Load()
+	return removed == 0 || removed > c.number
 }
 
 // Chunk returns what a live slot holds.

@@ -24,6 +24,8 @@ type Query struct {
 	Vector []float32 // of length 1
 	Filter api.Filter
 	Limit  int
+	// Among, if set, holds the only chunks that the embedded vector index need consider. They pass the filter.
+	Among *Selection
 }
 
 // A Hit is a chunk and its score. A higher score is better.

@@ -10,6 +10,7 @@ import (
 	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/pipeline"
+	"github.com/braid/braid/retriever/qdrant"
 )
 
 // app holds the settings that every command shares.
@@ -19,6 +20,7 @@ type app struct {
 	filter           api.Filter
 	nats             natsOptions
 	model            local.Config
+	qdrant           qdrant.Config
 	workers          pipeline.Config
 
 	flags *pflag.FlagSet
@@ -30,6 +32,13 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&a.collection, "collection", "c", api.DefaultCollection, "collection to use")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log more")
 	a.nats.addFlags(flags)
+
+	flags.StringVar(&a.qdrant.URL, "qdrant", "", "`URL` of Qdrant's gRPC port, such as http://127.0.0.1:6334 (default: the embedded index)")
+	flags.StringVar(&a.qdrant.APIKey, "qdrant-api-key", "", "Qdrant API `key`")
+	flags.StringVar(&a.qdrant.CA, "qdrant-ca", "", "`file` with the certificate authority of Qdrant")
+	flags.Uint32Var(&a.qdrant.Shards, "qdrant-shards", 0, "shards of a new Qdrant collection (default: Qdrant's)")
+	flags.Uint32Var(&a.qdrant.Replicas, "qdrant-replicas", 0, "replicas of a new Qdrant collection (default: Qdrant's)")
+	flags.StringVar(&a.qdrant.Quantization, "qdrant-quantization", "none", "of a new Qdrant collection: none, scalar or binary")
 
 	flags.StringVar(&a.model.Model, "embedder", local.DefaultModel, "`model` of new collections: a Hub name, a folder, none, or supplied:DIMENSIONS")
 	flags.StringVar(&a.model.Precision, "precision", local.Int8, "precision of the model: int8 or float32")
@@ -64,4 +73,8 @@ func ifSet[T any](flags *pflag.FlagSet, name string, get func(string) (T, error)
 		return nil
 	}
 	return &value
+}
+
+func (a *app) addReplicasFlag(flags *pflag.FlagSet) {
+	flags.IntVar(&a.workers.Streams.Replicas, "replicas", 0, "NATS `servers` that hold each stream; it can be raised later (default: 1)")
 }

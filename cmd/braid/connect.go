@@ -17,6 +17,7 @@ import (
 	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
+	"github.com/braid/braid/pipeline/streams"
 )
 
 // A purpose says what a command needs of the workers, should it have to run them itself.
@@ -113,7 +114,7 @@ func (a *app) warmUp(ctx context.Context, h *host, p purpose) error {
 
 // checkSettings refuses a flag that the collection, or the worker that will create it, would not honour.
 func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
-	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: a.filter})
+	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
 	if err != nil {
 		return err
 	}
@@ -141,4 +142,19 @@ func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
 		err = errors.Join(err, mismatch(flag, has, a.flags.Lookup(flag).Value.String()))
 	}
 	return err
+}
+
+// withStreams gives an operator's command the streams themselves, which takes a worker's rights.
+func (a *app) withStreams(ctx context.Context, p purpose, use func(*nats.Conn, *streams.Streams) error) (err error) {
+	var undo cleanups
+	defer undo.run(&err)
+	nc, _, err := a.reach(ctx, p, &undo)
+	if err != nil {
+		return err
+	}
+	s, err := streams.Open(ctx, nc, a.workers.Streams)
+	if err != nil {
+		return err
+	}
+	return use(nc, s)
 }

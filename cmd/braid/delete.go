@@ -28,10 +28,10 @@ func (a *app) deleteCommand() *cobra.Command {
 				for i, id := range ids {
 					// An id that is still in the backlog is deleted too; finding it there would take long.
 					_, err := c.Get(ctx, api.GetRequest{ID: id, Wait: patient})
-					if err == nil {
-						known++
-					} else if api.CodeOf(err) == api.NotFound {
+					if api.CodeOf(err) == api.NotFound {
 						note("no document %s is stored", api.Quote(id))
+					} else {
+						known++
 					}
 					if sequences[i], err = c.Delete(ctx, id); err != nil {
 						return err

@@ -13,6 +13,7 @@ import (
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline"
+	"github.com/braid/braid/retriever/qdrant"
 	"github.com/braid/braid/tracing"
 )
 
@@ -63,6 +64,12 @@ func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 		return nil
 	})
 
+	if a.qdrant.URL != "" {
+		if config.Qdrant, err = qdrant.Connect(a.qdrant); err != nil {
+			return err
+		}
+		undo.add(config.Qdrant.Close)
+	}
 	if err := h.connect(a, undo); err != nil {
 		return err
 	}

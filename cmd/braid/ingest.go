@@ -49,7 +49,7 @@ type ingestion struct {
 
 	handled atomic.Int64 // documents that were acknowledged or refused
 	mu      sync.Mutex
-	sent    map[uint64]bool // sequences
+	sent    map[uint64]string // ids, by sequence
 	ids     map[string]bool
 	failed  int
 	repeats int
@@ -66,7 +66,7 @@ func newIngestion(paths []string) (*ingestion, error) {
 	if len(files) == 0 {
 		return nil, errors.New("found no text, Markdown or JSON Lines file to ingest")
 	}
-	return &ingestion{files: files, skipped: len(skips), sent: map[uint64]bool{}, ids: map[string]bool{}}, nil
+	return &ingestion{files: files, skipped: len(skips), sent: map[uint64]string{}, ids: map[string]bool{}}, nil
 }
 
 func (in *ingestion) run(ctx context.Context, c *client.Client) error {
@@ -82,22 +82,22 @@ func (in *ingestion) run(ctx context.Context, c *client.Client) error {
 		if in.ids[id] {
 			in.repeats++
 		}
-		in.sent[sequence], in.ids[id] = true, true
+		in.sent[sequence], in.ids[id] = id, true
 	})
 	if err != nil {
 		return err
 	}
-	status, err := c.Wait(ctx, last)
-	if in.took = time.Since(began); err != nil || status.Failed == 0 {
+	if err := c.Wait(ctx, last); err != nil {
 		return err
 	}
+	in.took = time.Since(began)
 	for failure, err := range c.Failures(ctx) {
 		if err != nil {
 			return err
 		}
-		if in.sent[failure.Sequence] {
-			delete(in.ids, failure.ID)
-			in.fail(failure.ID, errors.New(failure.Reason))
+		if id, ours := in.sent[failure.Sequence]; ours {
+			delete(in.ids, id)
+			in.fail(id, errors.New(failure.Reason))
 		}
 	}
 	return nil
@@ -144,7 +144,7 @@ func (in *ingestion) showProgress(ctx context.Context, c *client.Client) (stop f
 			case <-ticks:
 			}
 			handled := in.handled.Load()
-			if status, err := c.Status(ctx, api.StatusRequest{}); err == nil {
+			if status, err := c.Status(ctx, api.StatusRequest{Filter: api.Nothing}); err == nil {
 				bar.advance(handled - int64(status.Pending))
 			}
 		}

@@ -52,7 +52,8 @@ Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
 		return fmt.Errorf("%w; see %q (put -- before a query that starts with a dash)", err, cmd.CommandPath()+" --help")
 	})
 	app.addFlags(root.PersistentFlags())
-	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.statusCommand(), app.deleteCommand(), app.evalCommand())
+	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.statusCommand(), app.deleteCommand(), app.evalCommand(),
+		app.collectionsCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
 	return root
 }
 

@@ -45,7 +45,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&a.workers.Ingest.AckWait, "ack-wait", 10*time.Second, "time after which a dead worker's writes go to another")
 	flags.DurationVar(&a.workers.Staleness, "staleness", pipeline.DefaultStaleness, "how far behind its log a query worker may be and still answer")
 	flags.IntVar(&a.workers.Streams.Backlog, "backlog", 0, "waiting `puts` past which a collection refuses more (default: 1,000,000)")
-	flags.IntVar(&a.workers.Streams.Replicas, "replicas", 0, "NATS `servers` that hold each stream (default: 1)")
+	a.addReplicasFlag(flags)
 	return cmd
 }
 

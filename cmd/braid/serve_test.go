@@ -128,7 +128,8 @@ func TestSIGKILLInMidIngestLosesNoAcknowledgedDocument(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
-	status, err := c.Wait(ctx, last)
+	require.NoError(t, c.Wait(ctx, last))
+	status, err := c.Status(ctx, api.StatusRequest{})
 	require.NoError(t, err)
 	require.Zero(t, status.Failed)
 	for id := range acknowledged {

@@ -3,18 +3,22 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/pipeline/admin"
+	"github.com/braid/braid/pipeline/streams"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "status [DOC_ID]",
-		Short:   "Show a collection's counts and failed writes, or one document's state",
+		Short:   "Show a collection's counts, workers and failed writes, or one document's state",
 		Example: "  braid status\n  braid status docs/retry-policy.md",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, ids []string) error {
@@ -22,18 +26,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if len(ids) > 0 {
 				request.ID = ids[0]
 			}
-			return a.withClient(cmd.Context(), inspecting, func(c *client.Client) error {
-				status, err := c.Status(cmd.Context(), request)
-				switch {
-				case err != nil:
-					return err
-				case asJSON:
-					return printJSON(status)
-				case request.ID != "":
-					return printDocument(request.ID, status)
-				}
-				return printCollection(cmd.Context(), c, status)
-			})
+			return a.showStatus(cmd.Context(), request, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the reply as JSON")
@@ -52,32 +45,111 @@ func printDocument(id string, status api.StatusReply) error {
 	return printRows(rows...)
 }
 
-func printCollection(ctx context.Context, c *client.Client, status api.StatusReply) error {
-	name, model := status.Collection, status.Settings.Embedder
-	if !status.Exists {
-		name += " (not created yet)"
-	}
-	if s := status.Settings; s.Precision != "" {
-		model += fmt.Sprintf(" (%s, %d dimensions)", s.Precision, s.Dimensions)
-	}
-	if err := printRows(
-		[]any{"collection", name}, []any{"embedder", model},
-		[]any{"documents", status.Documents}, []any{"chunks", status.Chunks},
-		[]any{"pending", status.Pending}, []any{"failed", status.Failed},
-	); err != nil || status.Failed == 0 {
+// An overview is a status, and what only an operator can see.
+type overview struct {
+	api.StatusReply
+	Workers  []admin.Worker `json:"workers,omitempty"`
+	Failures []api.Failure  `json:"failures,omitempty"`
+	// counted is false where a required filter hides the number of documents.
+	counted bool
+}
+
+func (a *app) showStatus(ctx context.Context, request api.StatusRequest, asJSON bool) (err error) {
+	var undo cleanups
+	defer undo.run(&err)
+	nc, h, err := a.reach(ctx, inspecting, &undo)
+	if err != nil {
 		return err
 	}
-	rows := [][]any{{}, {"sequence", "write", "id", "reason"}}
-	shown := 0
-	for f, err := range c.Failures(ctx) {
+	c, err := client.New(nc, a.collection)
+	if err != nil {
+		return err
+	}
+	o := overview{counted: true}
+	if o.StatusReply, err = c.Status(ctx, request); api.CodeOf(err) == api.Forbidden && request.ID == "" && request.Filter.IsZero() {
+		note("documents are not counted: %v", err)
+		request.Filter, o.counted = api.Nothing, false
+		o.StatusReply, err = c.Status(ctx, request)
+	}
+	// A client with its own inbox prefix is confined to the collection's subjects.
+	operator := a.nats.inboxPrefix == ""
+	if err == nil && request.ID == "" && operator && h == nil {
+		o.Workers, err = admin.Workers(ctx, nc, a.collection)
+	}
+	if err == nil && request.ID == "" && o.Failed > 0 {
+		o.Failures, err = firstFailures(ctx, nc, c, operator && !o.counted)
+	}
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(o)
+	case request.ID != "":
+		return printDocument(request.ID, o.StatusReply)
+	}
+	return o.print()
+}
+
+// firstFailures asks a worker, or reads the stream itself to see the reasons that a worker withholds.
+func firstFailures(ctx context.Context, nc *nats.Conn, c *client.Client, directly bool) (first []api.Failure, err error) {
+	failures := c.Failures(ctx)
+	if directly {
+		s, err := streams.Open(ctx, nc, streams.Config{})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if shown++; shown > problemsShown {
-			rows = append(rows, []any{fmt.Sprintf("and %d more", status.Failed-problemsShown)})
-			break
+		failures = func(yield func(api.Failure, error) bool) {
+			for failure, err := range s.Failures.All(ctx, c.Collection(), 0) {
+				if err != nil {
+					yield(api.Failure{}, err)
+				} else if !yield(*failure.Report(), nil) {
+					return
+				}
+			}
 		}
+	}
+	for failure, err := range failures {
+		if first = append(first, failure); err != nil || len(first) == problemsShown {
+			return first, err
+		}
+	}
+	return first, nil
+}
+
+func (o overview) print() error {
+	name, model := o.Collection, o.Settings.Embedder
+	if !o.Exists {
+		name += " (not created yet)"
+	}
+	if s := o.Settings; s.Precision != "" {
+		model += fmt.Sprintf(" (%s, %d dimensions)", s.Precision, s.Dimensions)
+	}
+	rows := [][]any{{"collection", name}, {"embedder", model}}
+	if o.counted {
+		rows = append(rows, []any{"documents", o.Documents}, []any{"chunks", o.Chunks})
+	}
+	rows = append(rows, []any{"pending", o.Pending}, []any{"failed", o.Failed})
+	if o.Unconfirmed != nil {
+		rows = append(rows, []any{"Qdrant lag", *o.Unconfirmed})
+	}
+	if len(o.Workers) > 0 {
+		rows = append(rows, nil, []any{"worker", "roles", "lag"})
+	}
+	for _, w := range o.Workers {
+		var lag any = "-"
+		if w.Lag != nil {
+			lag = *w.Lag
+		}
+		rows = append(rows, []any{w, strings.Join(w.Roles, ","), lag})
+	}
+	if len(o.Failures) > 0 {
+		rows = append(rows, nil, []any{"sequence", "write", "id", "reason"})
+	}
+	for _, f := range o.Failures {
 		rows = append(rows, []any{f.Sequence, f.Operation, f.ID, f.Reason})
+	}
+	if more := o.Failed - len(o.Failures); more > 0 {
+		rows = append(rows, []any{fmt.Sprintf("and %d more", more)})
 	}
 	return printRows(rows...)
 }

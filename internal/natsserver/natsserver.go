@@ -12,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/braid/braid/internal/loopback"
 )
 
 // AnyPort listens on a free port of the loopback interface.
@@ -41,7 +43,7 @@ func Start(config Config) (*Server, error) {
 	if err != nil || portErr != nil {
 		return nil, fmt.Errorf("listen address %q is not HOST:PORT", config.Listen)
 	}
-	if !IsLoopback(host) && config.Token == "" {
+	if !loopback.Is(host) && config.Token == "" {
 		return nil, fmt.Errorf("listening on %s would open every document to the network; set a token, or listen on 127.0.0.1", config.Listen)
 	}
 	if port == 0 {
@@ -65,9 +67,6 @@ func Start(config Config) (*Server, error) {
 	}
 	return &Server{server: s, token: config.Token}, nil
 }
-
-// IsLoopback reports whether only this machine can reach a host.
-func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // URL returns the address for other processes, without the token.
 func (s *Server) URL() string { return s.server.ClientURL() }

@@ -26,7 +26,7 @@ type hopeless struct {
 func (h hopeless) Unwrap() error { return h.error }
 
 // handle processes one delivery, and is the one place that chooses its acknowledgement.
-func (w *Worker) handle(msg jetstream.Msg, epoch uint64) {
+func (w *Worker) handle(msg jetstream.Msg, epoch int64) {
 	place, err := msg.Metadata()
 	if err != nil {
 		w.log.Error("a delivery has no sequence", "error", err)
@@ -34,9 +34,9 @@ func (w *Worker) handle(msg jetstream.Msg, epoch uint64) {
 	}
 	write := streams.NewWrite(msg.Subject(), msg.Headers(), msg.Data(), streams.Order{Epoch: epoch, Sequence: place.Sequence.Stream})
 	ctx, span := w.tracer.Receive(w.work, string(write.Operation), trace.SpanKindConsumer, msg.Subject(), msg.Headers())
-	span.SetAttributes(attribute.Int64("braid.sequence", int64(write.Order.Sequence)))
+	span.SetAttributes(attribute.Int64("braid.sequence", int64(write.Place.Sequence)))
 
-	stop := w.keepAlive(msg)
+	stop := streams.KeepAlive(w.config.AckWait, msg)
 	upload, err := w.apply(ctx, write)
 	span.Finish(err)
 	if cause, ok := errors.AsType[hopeless](err); ok {
@@ -59,19 +59,8 @@ func (w *Worker) handle(msg jetstream.Msg, epoch uint64) {
 		err = errors.Join(err, msg.NakWithDelay(redeliveryDelay))
 	}
 	if err != nil && w.work.Err() == nil {
-		w.log.Warn("a write will be tried again", "collection", write.Collection, "sequence", write.Order.Sequence, "error", err)
+		w.log.Warn("a write will be tried again", "collection", write.Collection, "sequence", write.Place.Sequence, "error", err)
 	}
-}
-
-// keepAlive tells the server that a delivery is still being worked on, until stop is called.
-func (w *Worker) keepAlive(msg jetstream.Msg) (stop func()) {
-	ctx, stop := context.WithCancel(w.work)
-	go func() {
-		for sleep(ctx, w.config.AckWait/4) {
-			_ = msg.InProgress() // if it is lost, the redelivery is harmless
-		}
-	}()
-	return stop
 }
 
 // apply carries out a write, and returns its upload if it had one.
@@ -114,13 +103,13 @@ func blame(id string, err error) error {
 // fail lists a write as failed.
 func (w *Worker) fail(ctx context.Context, write streams.Write, cause hopeless) error {
 	// A second delivery of a write that has been committed finds its upload gone.
-	if waiting, err := w.streams.Inbox.Holds(ctx, write.Collection, write.Order.Sequence); err != nil || !waiting {
+	if waiting, err := w.streams.Inbox.Holds(ctx, write.Collection, write.Place.Sequence); err != nil || !waiting {
 		return err
 	}
 	if err := w.streams.Failures.Add(ctx, write, cause.id, cause); err != nil {
 		return err
 	}
-	w.log.Info("a write failed", "collection", write.Collection, "sequence", write.Order.Sequence, "id", cause.id, "reason", cause)
+	w.log.Info("a write failed", "collection", write.Collection, "sequence", write.Place.Sequence, "id", cause.id, "reason", cause)
 	log, found := w.targets.Load(write.Collection)
 	if !found || cause.id == "" {
 		return nil

@@ -67,7 +67,7 @@ func (w *Worker) consume(subject string, l *lane) error {
 
 // fetch takes only as many writes as the lane can start at once, so none expires
 // in a buffer or is kept from an idle worker. It reports whether any came.
-func (w *Worker) fetch(consumer jetstream.Consumer, epoch uint64, l *lane) (bool, error) {
+func (w *Worker) fetch(consumer jetstream.Consumer, epoch int64, l *lane) (bool, error) {
 	select {
 	case l.turns <- struct{}{}:
 	case <-w.intake.Done():
@@ -108,7 +108,7 @@ func (w *Worker) refuseAll(ctx context.Context, subject string, reason error) er
 	if err != nil {
 		return err
 	}
-	for write, err := range w.streams.Inbox.Waiting(ctx, subject, 0) {
+	for write, err := range w.streams.Inbox.Waiting(ctx, subject, end.Epoch, 0) {
 		if err != nil {
 			return err
 		}
@@ -116,11 +116,10 @@ func (w *Worker) refuseAll(ctx context.Context, subject string, reason error) er
 		if api.Subject(write.Collection, write.Operation) != subject {
 			continue
 		}
-		write.Order.Epoch = end.Epoch
 		if err := w.streams.Failures.Add(ctx, write, api.PeekID(write.Body, write.HeaderID), reason); err != nil {
 			return err
 		}
-		if err := w.streams.Inbox.Remove(ctx, write.Order.Sequence); err != nil {
+		if err := w.streams.Inbox.Remove(ctx, write.Place.Sequence); err != nil {
 			return err
 		}
 	}

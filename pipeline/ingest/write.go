@@ -19,7 +19,7 @@ func (w *Worker) delete(ctx context.Context, write streams.Write) error {
 	if err != nil {
 		return hopeless{id, err}
 	}
-	if nothing, err := w.neverWritten(ctx, write.Collection, write.Order.Sequence); nothing || err != nil {
+	if nothing, err := w.neverWritten(ctx, write.Collection, write.Place.Sequence); nothing || err != nil {
 		return err
 	}
 	log, err := w.target(ctx, write.Collection)

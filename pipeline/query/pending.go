@@ -42,14 +42,14 @@ func (p *pendingIndex) holds(ctx context.Context, inbox *streams.Inbox, collecti
 	}
 	maps.DeleteFunc(b.writes, func(_ string, sequences []uint64) bool { return slices.Max(sequences) < oldest })
 
-	for write, err := range inbox.Waiting(ctx, subject, b.read.Sequence) {
+	for write, err := range inbox.Waiting(ctx, subject, end.Epoch, b.read.Sequence) {
 		if err != nil {
 			return false, err
 		}
 		for _, named := range write.IDs() {
-			b.writes[named] = append(b.writes[named], write.Order.Sequence)
+			b.writes[named] = append(b.writes[named], write.Place.Sequence)
 		}
-		if b.read.Sequence = write.Order.Sequence; b.read.Sequence >= end.Sequence {
+		if b.read.Sequence = write.Place.Sequence; b.read.Sequence >= end.Sequence {
 			break
 		}
 	}

@@ -75,7 +75,7 @@ func (s *Service) failures(ctx context.Context, collection string, r api.Failure
 		if err != nil {
 			return nil, err
 		}
-		if reports, cursors = append(reports, *failure.Report()), append(cursors, failure.Cursor()); len(reports) > limit {
+		if reports, cursors = append(reports, *s.report(failure)), append(cursors, failure.Cursor()); len(reports) > limit {
 			break
 		}
 	}

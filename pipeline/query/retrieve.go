@@ -29,8 +29,9 @@ func (s *search) retrieve(ctx context.Context) error {
 		s.view.Retain() // a side may outlive the request
 		go func() {
 			defer s.view.Release()
-			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, one.name) })
-			outcomes[i] <- outcome{side{one.name, hits, s.name(hits)}, err}
+			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, &one) })
+			one.hits, one.candidates = hits, s.name(hits)
+			outcomes[i] <- outcome{one, err}
 		}()
 	}
 	var failures []error
@@ -49,7 +50,12 @@ func (s *search) retrieve(ctx context.Context) error {
 			s.degraded = append(s.degraded, api.Degradation{Source: string(s.sides[i].name), Reason: failure.Error()})
 		}
 	}
-	if len(failures) == len(s.sides) || !s.MayDegrade() {
+	allFailed := len(failures) == len(s.sides)
+	if cause := s.sides[len(s.sides)-1].withoutQdrant; cause != nil {
+		failure := api.Errorf(api.Unavailable, "Qdrant failed, so this worker searched its own vectors: %v", cause)
+		failures, s.degraded = append(failures, failure), append(s.degraded, api.Degradation{Source: "qdrant", Reason: failure.Error()})
+	}
+	if allFailed || !s.MayDegrade() {
 		return errors.Join(failures...)
 	}
 	return nil
@@ -97,7 +103,8 @@ func (s *search) chooseSides() error {
 
 var errNoVector = errors.New(`field "vector" is missing; this collection has no model to make one`)
 
-func (s *search) runSide(ctx context.Context, name api.Mode) (hits []retriever.Hit, err error) {
+func (s *search) runSide(ctx context.Context, one *side) (hits []retriever.Hit, err error) {
+	name := one.name
 	q := retriever.Query{Corpus: s.view.Corpus, Text: s.Text, Filter: s.Filter, Limit: s.Candidates.Or(name, api.DefaultCandidates)}
 	if s.Fusion.Window > 0 {
 		q.Limit = min(q.Limit, s.Fusion.Window)
@@ -113,6 +120,10 @@ func (s *search) runSide(ctx context.Context, name api.Mode) (hits []retriever.H
 			return nil, err
 		}
 		source = s.view.Vector()
+		if s.Qdrant != nil {
+			q.Among, one.withoutQdrant = s.Qdrant.Narrow(ctx, s.view.replica, s.view.Snapshot, q)
+			span.SetAttributes(attribute.Bool("braid.qdrant", q.Among != nil))
+		}
 	}
 	if hits, err = source.Retrieve(ctx, q); err != nil {
 		return nil, err

@@ -19,6 +19,9 @@ func (s *Service) query(ctx context.Context, r request) (body []byte, err error)
 	ctx, span := s.Tracer.Receive(ctx, "query", trace.SpanKindServer, r.subject, r.header)
 	defer func() { span.Finish(err) }()
 	q, err := api.DecodeQuery(r.body)
+	if err == nil {
+		err = s.authorize(r.collection, q.Filter)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +75,10 @@ type search struct {
 
 // A side is one retriever's part in a search.
 type side struct {
-	name       api.Mode
-	hits       []retriever.Hit
-	candidates []fusion.Candidate // the same hits, by name
+	name          api.Mode
+	hits          []retriever.Hit
+	candidates    []fusion.Candidate // the same hits, by name
+	withoutQdrant error              // why the vector side had to do without
 }
 
 // candidate describes a chunk for a span.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/pipeline/feed"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/tracing"
@@ -35,6 +36,10 @@ type Config struct {
 	Models   embedder.Source
 	Tracer   *tracing.Tracer
 	Log      *slog.Logger
+	// Qdrant is nil where the embedded index is the whole vector side.
+	Qdrant *feed.Searcher
+	// Required returns the fields that a collection's reads must filter on.
+	Required func(collection string) ([]string, error)
 	// Capacity is the number of requests in hand past which the next is answered "overloaded".
 	Capacity int
 }

@@ -29,7 +29,7 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 		return nil, err
 	}
 	if failure != nil {
-		reply.Failure = failure.Report()
+		reply.Failure = s.report(failure)
 	}
 	if reply.Failed, err = s.Streams.Failures.Count(ctx, collection); err != nil {
 		return nil, err
@@ -37,6 +37,9 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 	// A progress bar that polls a busy collection should not force a batch each time.
 	if err := s.describeIndex(ctx, &reply, r, reply.Pending == 0 || reply.State != "" || r.After > 0); err != nil {
 		return nil, err
+	}
+	if r.ID != "" && reply.Document == nil && s.protects(collection) {
+		reply.State, reply.Failure = api.Unknown, nil // the caller may not learn that the id is in use
 	}
 	return s.encode(reply)
 }
@@ -93,6 +96,13 @@ func (s *Service) describeIndex(ctx context.Context, reply *api.StatusReply, r a
 				reply.Documents++
 			}
 		}
+	}
+	if s.Qdrant != nil && reply.Settings.Dimensions > 0 && fresh {
+		copied, err := s.Qdrant.Refresh(ctx, v.replica)
+		if err != nil {
+			return err
+		}
+		reply.Unconfirmed = new(int(v.Version - min(v.Version, copied)))
 	}
 	if r.ID == "" {
 		return nil

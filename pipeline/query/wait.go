@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,6 +15,7 @@ import (
 func decoded[R interface {
 	Validate() error
 	Waiting() api.Wait
+	Scope() api.Filter
 }](s *Service, answer func(ctx context.Context, collection string, r R) ([]byte, error)) endpoint {
 	return func(ctx context.Context, r request) ([]byte, error) {
 		var body R
@@ -22,7 +24,7 @@ func decoded[R interface {
 				return nil, err
 			}
 		}
-		if err := body.Validate(); err != nil {
+		if err := cmp.Or(body.Validate(), s.authorize(r.collection, body.Scope())); err != nil {
 			return nil, err
 		}
 		ctx, cancel := context.WithDeadline(ctx, r.arrived.Add(body.Waiting().Timeout()))
@@ -48,7 +50,8 @@ func (s *Service) awaitWrites(ctx context.Context, collection string, after uint
 // A view is a collection as one request sees it.
 type view struct {
 	*replica.Snapshot
-	log *streams.Log
+	replica *replica.Replica
+	log     *streams.Log
 }
 
 // open returns a view, which the caller must release. If fresh, it holds every write committed so far.
@@ -63,7 +66,7 @@ func (s *Service) open(ctx context.Context, collection string, fresh bool) (view
 			snapshot, err = r.Snapshot(ctx)
 		}
 		if err == nil {
-			return view{snapshot, r.Log}, nil
+			return view{snapshot, r, r.Log}, nil
 		}
 		if !errors.Is(err, streams.ErrDropped) || attempt > 1 { // the name may have a new generation
 			return view{}, err

@@ -93,10 +93,13 @@ func (r *Replica) Sync(ctx context.Context) error {
 	}
 }
 
+// Version returns that of the newest snapshot.
+func (r *Replica) Version() uint64 { return r.progress.Load().snapshot.Version }
+
 // Lag returns how many versions the replica is behind the log.
 func (r *Replica) Lag(ctx context.Context) (uint64, error) {
 	end, err := r.Log.End(ctx)
-	return end - min(end, r.progress.Load().snapshot.Version), err
+	return end - min(end, r.Version()), err
 }
 
 func (r *Replica) want(version uint64) {

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -167,17 +166,9 @@ func (s *Set) open(name string) (*follower, error) {
 	return f, nil
 }
 
-// CatchUp brings every collection's replica up to date, and deletes the indexes of generations that are gone.
-func (s *Set) CatchUp(ctx context.Context) error {
-	folders, err := os.ReadDir(s.folder) // before the catalog, which then knows each that is in use
-	if err != nil {
-		return err
-	}
-	collections, err := s.streams.Collections(ctx)
-	if err != nil {
-		return err
-	}
-	for _, c := range collections {
+// CatchUp returns once every collection's replica is up to date.
+func (s *Set) CatchUp(ctx context.Context, catalog *streams.Catalog) error {
+	for _, c := range catalog.Collections {
 		replica, err := s.Get(ctx, c.Name)
 		if err == nil {
 			err = replica.Sync(ctx)
@@ -186,13 +177,47 @@ func (s *Set) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// Warm starts to follow every collection, so that no request has to wait for a replay.
+func (s *Set) Warm(catalog *streams.Catalog) {
+	for _, c := range catalog.Collections {
+		_, _ = s.member(c.Name) // fails only when the set is closed
+	}
+}
+
+// Forget stops the replicas of generations that have been dropped, and deletes their indexes.
+func (s *Set) Forget(ctx context.Context, catalog *streams.Catalog) error {
+	folders, err := os.ReadDir(s.folder)
 	for _, folder := range folders {
-		path := filepath.Join(s.folder, folder.Name())
-		inUse := slices.ContainsFunc(collections, func(c streams.Collection) bool { return c.Generation == folder.Name() })
-		if _, err := os.Stat(filepath.Join(keywordPath(path), "root.bolt")); err == nil && !inUse {
-			if err := os.RemoveAll(path); err != nil {
-				return err
+		generation := folder.Name()
+		if _, err := os.Stat(keywordPath(filepath.Join(s.folder, generation))); err != nil || catalog.Has(generation) {
+			continue
+		}
+		// It may be newer than the catalog at hand; its log is the proof.
+		if _, err := s.streams.Log(ctx, streams.Collection{Generation: generation}); !errors.Is(err, streams.ErrDropped) {
+			continue
+		}
+		if r := s.following(generation); r != nil {
+			r.stop(streams.ErrDropped)
+		} else if err := os.RemoveAll(filepath.Join(s.folder, generation)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *Set) following(generation string) *Replica {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.members {
+		select {
+		case <-m.opened:
+			if m.replica != nil && m.replica.Log.Collection.Generation == generation {
+				return m.replica
 			}
+		default:
 		}
 	}
 	return nil

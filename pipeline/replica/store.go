@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/retriever"
@@ -69,7 +70,7 @@ func (s *store) apply(entries []streams.Entry) error {
 			if number < len(entry.Chunks) {
 				chunk := entry.Chunks[number]
 				text := entry.Text[chunk.Start:chunk.End]
-				added.Text = chunk.Context(entry.Title) + "\n" + text
+				added.Text = indexedText(entry.Title, chunk.Chunk, text)
 				s.fingerprints[slot] = fusion.NewFingerprint(text)
 				vectors = append(vectors, vector.Entry{Slot: slot, Vector: chunk.Vector})
 			}
@@ -84,6 +85,10 @@ func (s *store) apply(entries []streams.Entry) error {
 	current := s.snapshots[len(s.snapshots)-1]
 	current.lastToHold = append(current.lastToHold, batch.Remove...)
 	return s.commit(batch, vectors)
+}
+
+func indexedText(title string, chunk chunker.Chunk, text string) string {
+	return chunk.Context(title) + "\n" + text
 }
 
 func (s *store) commit(batch keyword.Batch, vectors []vector.Entry) (err error) {

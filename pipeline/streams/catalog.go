@@ -1,7 +1,9 @@
 package streams
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,21 +11,25 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nuid"
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/embedder"
 )
 
+// The kinds of entry in the catalog, as the part of a subject before the entry's name.
 const (
-	collectionSubject = "_BRAID.catalog.collection."
-	epochSubject      = "_BRAID.catalog.epoch"
+	collectionEntry = "collection."
+	requiredEntry   = "required."
+	feedEntry       = "feed."
+	epochEntry      = "epoch"
 )
 
 func catalogConfig() jetstream.StreamConfig {
-	return jetstream.StreamConfig{Name: "BRAID_CATALOG", Subjects: []string{"_BRAID.catalog.>"}, MaxMsgsPerSubject: 1}
+	return jetstream.StreamConfig{Name: "BRAID_CATALOG", Subjects: []string{secretPrefix("catalog") + ">"}, MaxMsgsPerSubject: 1}
 }
+
+func (s *Streams) subject(kind, name string) string { return prefixOf(s.catalog) + kind + name }
 
 // A Collection is an entry of the catalog.
 type Collection struct {
@@ -50,7 +56,7 @@ func (s *Streams) Collection(ctx context.Context, name string) (Collection, erro
 	if err := api.ValidateCollection(name); err != nil {
 		return c, err
 	}
-	msg, err := last(ctx, s.catalog, collectionSubject+name)
+	msg, err := last(ctx, s.catalog, s.subject(collectionEntry, name))
 	switch {
 	case err != nil:
 		return c, fmt.Errorf("read catalog: %w", err)
@@ -61,68 +67,104 @@ func (s *Streams) Collection(ctx context.Context, name string) (Collection, erro
 	return c, err
 }
 
-// Collections returns every collection.
-func (s *Streams) Collections(ctx context.Context) ([]Collection, error) {
-	var all []Collection
-	for msg, err := range scan(ctx, s.catalog, collectionSubject+"*", 0) {
-		var c Collection
-		if err == nil {
-			err = json.Unmarshal(msg.Data, &c)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read catalog: %w", err)
-		}
-		all = append(all, c)
-	}
-	return all, nil
-}
-
 // Create starts a generation of a collection. If another worker was first, it returns that one's.
 func (s *Streams) Create(ctx context.Context, c Collection) (Collection, error) {
-	existing, err := total(ctx, s.catalog, collectionSubject+"*")
+	log, err := s.Prepare(ctx, c)
+	if err == nil {
+		return s.Announce(ctx, log)
+	}
+	if made, lookErr := s.Collection(ctx, c.Name); lookErr == nil {
+		return made, nil
+	}
+	return c, err
+}
+
+// Prepare makes the log of a new generation, which no worker sees until [Streams.Announce].
+func (s *Streams) Prepare(ctx context.Context, c Collection) (*Log, error) {
+	existing, err := total(ctx, s.catalog, s.subject(collectionEntry, "*"))
 	if err != nil {
-		return c, err
+		return nil, err
 	}
 	if existing >= api.MaxCollections {
-		if made, err := s.Collection(ctx, c.Name); api.CodeOf(err) != api.NotFound {
-			return made, err
-		}
-		return c, api.BadRequestf("collection %q would be one more than the limit of %d", c.Name, api.MaxCollections)
+		return nil, api.BadRequestf("collection %q would be one more than the limit of %d", c.Name, api.MaxCollections)
 	}
-	// The log comes first, so a collection in the catalog always has one.
-	c.Generation = nuid.Next()
-	if _, err := s.ensure(ctx, logConfig(c)); err != nil {
-		return c, err
-	}
+	c.Generation = rand.Text() // a secret, like those of [secretPrefix]
+	stream, err := s.ensure(ctx, logConfig(c))
+	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill}, err
+}
+
+// Announce enters a prepared generation in the catalog. If the name is taken, it discards it and returns the other.
+func (s *Streams) Announce(ctx context.Context, log *Log) (Collection, error) {
+	c := log.Collection
 	data, err := json.Marshal(c)
 	if err != nil {
 		return c, err
 	}
-	err = swap(ctx, s.js, &nats.Msg{Subject: collectionSubject + c.Name, Data: data}, 0)
-	if !errors.Is(err, ErrConflict) {
+	if err = swap(ctx, s.js, &nats.Msg{Subject: s.subject(collectionEntry, c.Name), Data: data}, 0); !errors.Is(err, ErrConflict) {
 		return c, err
 	}
 	made, err := s.Collection(ctx, c.Name)
 	if err == nil && made.Generation != c.Generation {
-		err = s.js.DeleteStream(ctx, logConfig(c).Name)
+		err = s.Discard(ctx, c)
 	}
 	return made, err
 }
 
+// Discard deletes a generation's log.
+func (s *Streams) Discard(ctx context.Context, c Collection) error {
+	if err := s.js.DeleteStream(ctx, logConfig(c).Name); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	return nil
+}
+
+// Drop deletes a collection with its waiting and failed writes. Its required
+// filter stays, so that a collection made again under the name is not left open.
+func (s *Streams) Drop(ctx context.Context, name string) error {
+	c, err := s.Collection(ctx, name)
+	if err != nil {
+		return err
+	}
+	purge := func(stream jetstream.Stream, subject string) error {
+		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
+	}
+	// The catalog's entry goes last, so a drop that was cut short can be repeated.
+	err = errors.Join(purge(s.Inbox.stream(), api.Subject(name, "*")), s.Discard(ctx, c), purge(s.Failures.stream, s.Failures.subject(name, "*", "*")))
+	if uploads, lookErr := s.js.Stream(ctx, "OBJ_"+api.UploadBucket(name)); lookErr == nil {
+		err = errors.Join(err, uploads.Purge(ctx))
+	}
+	if err != nil {
+		return err
+	}
+	return purge(s.catalog, s.subject(collectionEntry, name))
+}
+
+// Require sets the fields that every read of a collection must filter on. The
+// collection need not exist.
+func (s *Streams) Require(ctx context.Context, name string, fields []string) error {
+	data, err := json.Marshal(fields)
+	if err = cmp.Or(api.ValidateCollection(name), err); err != nil {
+		return err
+	}
+	_, err = s.js.Publish(ctx, s.subject(requiredEntry, name), data)
+	return err
+}
+
 // raiseEpoch returns an epoch above every one that has been handed out.
-func (s *Streams) raiseEpoch(ctx context.Context) (uint64, error) {
+func (s *Streams) raiseEpoch(ctx context.Context) (int64, error) {
 	for {
-		var epoch, sequence uint64
-		msg, err := last(ctx, s.catalog, epochSubject)
+		var epoch int64
+		var sequence uint64
+		msg, err := last(ctx, s.catalog, s.subject(epochEntry, ""))
 		if msg != nil {
 			sequence = msg.Sequence
-			epoch, err = strconv.ParseUint(string(msg.Data), 10, 64)
+			epoch, err = strconv.ParseInt(string(msg.Data), 10, 64)
 		}
 		if err != nil {
 			return 0, err
 		}
 		epoch++
-		err = swap(ctx, s.js, &nats.Msg{Subject: epochSubject, Data: strconv.AppendUint(nil, epoch, 10)}, sequence)
+		err = swap(ctx, s.js, &nats.Msg{Subject: s.subject(epochEntry, ""), Data: strconv.AppendInt(nil, epoch, 10)}, sequence)
 		if !errors.Is(err, ErrConflict) {
 			return epoch, err
 		}

@@ -19,7 +19,7 @@ import (
 const failureHeader = "Braid-Failure"
 
 func failuresConfig() jetstream.StreamConfig {
-	return jetstream.StreamConfig{Name: "BRAID_FAILED", Subjects: []string{"_BRAID.failed.*.*.*"}, MaxMsgsPerSubject: 1}
+	return jetstream.StreamConfig{Name: "BRAID_FAILED", Subjects: []string{secretPrefix("failed") + ">"}, MaxMsgsPerSubject: 1}
 }
 
 // Failures holds the writes that were given up, with their bodies, until a later write to the same document commits.
@@ -42,17 +42,15 @@ type Failure struct {
 // Report returns the failure as clients see it.
 func (f *Failure) Report() *api.Failure {
 	w := f.Write
-	return &api.Failure{Sequence: w.Order.Sequence, Operation: w.Operation, ID: f.ID, Reason: f.Reason, Time: f.Time, Object: w.Object}
+	return &api.Failure{Sequence: w.Place.Sequence, Operation: w.Operation, ID: f.ID, Reason: f.Reason, Time: f.Time, Object: w.Object}
 }
 
 // Cursor returns the failure's place in the list.
 func (f *Failure) Cursor() uint64 { return f.msg.Sequence }
 
-func failureSubject(collection, document, order string) string {
-	return "_BRAID.failed." + token(collection) + "." + document + "." + order
+func (fs *Failures) subject(collection, document, order string) string {
+	return prefixOf(fs.stream) + token(collection) + "." + document + "." + order
 }
-
-func orderToken(o Order) string { return fmt.Sprintf("%d-%d", o.Epoch, o.Sequence) }
 
 // Add stores a failure and announces it. Adding the same write again replaces it.
 func (fs *Failures) Add(ctx context.Context, w Write, id string, reason error) error {
@@ -67,7 +65,7 @@ func (fs *Failures) Add(ctx context.Context, w Write, id string, reason error) e
 		return err
 	}
 	msg := &nats.Msg{
-		Subject: failureSubject(w.Collection, token(id), orderToken(w.Order)),
+		Subject: fs.subject(w.Collection, token(id), w.Place.String()),
 		Header:  nats.Header{failureHeader: {string(description)}},
 		Data:    w.Body,
 	}
@@ -86,22 +84,25 @@ func (fs *Failures) Add(ctx context.Context, w Write, id string, reason error) e
 
 // Count returns how many of a collection's writes have failed.
 func (fs *Failures) Count(ctx context.Context, collection string) (int, error) {
-	return total(ctx, fs.stream, failureSubject(collection, "*", "*"))
+	return total(ctx, fs.stream, fs.subject(collection, "*", "*"))
 }
 
-// All yields a collection's failures after a cursor, oldest first.
+// All yields a collection's failures after a cursor, oldest first. The empty name stands for all collections.
 func (fs *Failures) All(ctx context.Context, collection string, cursor uint64) iter.Seq2[*Failure, error] {
-	return fs.scan(ctx, failureSubject(collection, "*", "*"), cursor)
+	if collection == "" {
+		return fs.scan(ctx, ">", cursor)
+	}
+	return fs.scan(ctx, fs.subject(collection, "*", "*"), cursor)
 }
 
 // OfDocument yields the failed writes to one document.
 func (fs *Failures) OfDocument(ctx context.Context, collection, id string) iter.Seq2[*Failure, error] {
-	return fs.scan(ctx, failureSubject(collection, token(id), "*"), 0)
+	return fs.scan(ctx, fs.subject(collection, token(id), "*"), 0)
 }
 
 // OfWrite returns the failure of one write, or nil.
-func (fs *Failures) OfWrite(ctx context.Context, collection string, order Order) (*Failure, error) {
-	for f, err := range fs.scan(ctx, failureSubject(collection, "*", orderToken(order)), 0) {
+func (fs *Failures) OfWrite(ctx context.Context, collection string, place Order) (*Failure, error) {
+	for f, err := range fs.scan(ctx, fs.subject(collection, "*", place.String()), 0) {
 		return f, err
 	}
 	return nil, nil

@@ -51,7 +51,7 @@ func (in *Inbox) open(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		config.Metadata = map[string]string{epochKey: strconv.FormatUint(epoch, 10)}
+		config.Metadata = map[string]string{epochKey: strconv.FormatInt(epoch, 10)}
 	} else if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (in *Inbox) End(ctx context.Context) (Order, error) {
 	if err != nil {
 		return Order{}, err
 	}
-	epoch, err := strconv.ParseUint(info.Config.Metadata[epochKey], 10, 64)
+	epoch, err := strconv.ParseInt(info.Config.Metadata[epochKey], 10, 64)
 	return Order{Epoch: epoch, Sequence: info.State.LastSeq}, err
 }
 
@@ -99,7 +99,7 @@ func (in *Inbox) OnArrival(notify func(subject string)) (*nats.Subscription, err
 }
 
 // Consumer returns the durable consumer that all workers share for one subject, and the epoch of its messages.
-func (in *Inbox) Consumer(ctx context.Context, subject string, ackWait time.Duration) (jetstream.Consumer, uint64, error) {
+func (in *Inbox) Consumer(ctx context.Context, subject string, ackWait time.Duration) (jetstream.Consumer, int64, error) {
 	end, err := in.End(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -154,13 +154,13 @@ func (in *Inbox) Await(ctx context.Context, collection string, sequence uint64) 
 	}
 }
 
-// Waiting yields the writes after a sequence that match a subject. Their orders have no epoch.
-func (in *Inbox) Waiting(ctx context.Context, subject string, after uint64) iter.Seq2[Write, error] {
+// Waiting yields the writes after a sequence that match a subject. The epoch is from [Inbox.End].
+func (in *Inbox) Waiting(ctx context.Context, subject string, epoch int64, after uint64) iter.Seq2[Write, error] {
 	return func(yield func(Write, error) bool) {
 		for msg, err := range scan(ctx, in.stream(), subject, after) {
 			if err != nil {
 				yield(Write{}, err)
-			} else if !yield(NewWrite(msg.Subject, msg.Header, msg.Data, Order{Sequence: msg.Sequence}), nil) {
+			} else if !yield(NewWrite(msg.Subject, msg.Header, msg.Data, Order{epoch, msg.Sequence}), nil) {
 				return
 			}
 		}
@@ -170,4 +170,22 @@ func (in *Inbox) Waiting(ctx context.Context, subject string, after uint64) iter
 // Remove takes a write out of the inbox without a consumer.
 func (in *Inbox) Remove(ctx context.Context, sequence uint64) error {
 	return in.stream().DeleteMsg(ctx, sequence)
+}
+
+// KeepAlive tells the server that deliveries are still being worked on, until stop is called.
+func KeepAlive(ackWait time.Duration, deliveries ...jetstream.Msg) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for ticks := time.Tick(ackWait / 4); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			for _, msg := range deliveries {
+				_ = msg.InProgress() // if it is lost, the redelivery is harmless
+			}
+		}
+	}()
+	return stop
 }

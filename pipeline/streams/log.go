@@ -34,6 +34,8 @@ type Log struct {
 type Entry struct {
 	*Record
 	Version uint64
+	// Time is when it was committed. Only a consumer's entries have it.
+	Time time.Time
 	// Last says that the log held nothing newer when the entry was read.
 	Last bool
 }
@@ -67,7 +69,7 @@ func (l *Log) entry(ctx context.Context, version uint64, header nats.Header, dat
 	if err != nil {
 		return Entry{}, err
 	}
-	record, err := decodeRecord(data, l.Collection.Model.Dimensions)
+	record, err := DecodeRecord(data, l.Collection.Model.Dimensions)
 	if err != nil {
 		return Entry{}, fmt.Errorf("entry %d of collection %q: %w", version, l.Collection.Name, err)
 	}
@@ -83,13 +85,16 @@ func (e Entry) Supersedes(order Order) bool { return e.Record != nil && !e.Order
 func (l *Log) Commit(ctx context.Context, record *Record, previous Entry) error {
 	msg := nats.NewMsg(logPrefix(l.Collection) + token(record.ID))
 	var err error
-	if msg.Data, err = record.encode(); err != nil {
+	if msg.Data, err = record.Encode(); err != nil {
 		return err
 	}
 	if err := l.spill.wrap(ctx, logConfig(l.Collection).Name, msg); err != nil {
 		return err
 	}
 	for !previous.Supersedes(record.Order) {
+		if previous.Record != nil {
+			msg.Header.Set(replacesHeader, "1")
+		}
 		if err := swap(ctx, l.js, msg, previous.Version); !errors.Is(err, ErrConflict) {
 			return err
 		}
@@ -130,17 +135,37 @@ func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error)
 		if err != nil {
 			return err
 		}
-		place, err := msg.Metadata()
+		entry, err := l.Read(ctx, msg)
 		if err != nil {
 			return err
 		}
-		entry, err := l.entry(ctx, place.Sequence.Stream, msg.Headers(), msg.Data())
-		if err != nil {
-			return err
-		}
-		entry.Last = place.NumPending == 0
 		if err := visit(entry); err != nil {
 			return err
 		}
 	}
+}
+
+var errReplayed = errors.New("replayed")
+
+// Replay passes every document's entry to visit. One that is replaced meanwhile may come twice, but never not at all.
+func (l *Log) Replay(ctx context.Context, visit func(Entry) error) error {
+	end, err := l.End(ctx)
+	if err != nil || end == 0 {
+		return err
+	}
+	err = l.Follow(ctx, 0, func(entry Entry) error {
+		if err := visit(entry); err != nil || entry.Version < end {
+			return err
+		}
+		if !entry.Last {
+			if end, err = l.End(ctx); err != nil || entry.Version < end {
+				return err
+			}
+		}
+		return errReplayed
+	})
+	if errors.Is(err, errReplayed) {
+		return nil
+	}
+	return err
 }

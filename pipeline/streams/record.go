@@ -49,7 +49,8 @@ func (r *Record) Summary() api.Summary {
 
 const recordPrefix = 8
 
-func (r *Record) encode() ([]byte, error) {
+// Encode returns the record as it is stored.
+func (r *Record) Encode() ([]byte, error) {
 	fields, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
@@ -69,7 +70,8 @@ func (r *Record) encode() ([]byte, error) {
 
 var errDamagedRecord = errors.New("the record is damaged")
 
-func decodeRecord(data []byte, dimensions int) (*Record, error) {
+// DecodeRecord undoes [Record.Encode].
+func DecodeRecord(data []byte, dimensions int) (*Record, error) {
 	if len(data) < recordPrefix {
 		return nil, errDamagedRecord
 	}

@@ -22,10 +22,10 @@ func TestFormatOneIsReadAndWritten(t *testing.T) {
 		ID: "d", Order: Order{Epoch: 1, Sequence: 7}, Title: "T", Format: api.Markdown, Metadata: metadata, Hash: "ab", Text: "text",
 		Chunks: []Chunk{{Chunk: chunker.Chunk{End: 4, Headings: []string{"H"}, TableHeader: "|a|"}, Input: "key-of-the-input-x", Vector: []float32{1, -2}}},
 	}
-	data, err := want.encode()
+	data, err := want.Encode()
 	require.NoError(t, err)
 	require.Equal(t, formatOne, string(data))
-	got, err := decodeRecord([]byte(formatOne), 2)
+	got, err := DecodeRecord([]byte(formatOne), 2)
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
@@ -33,7 +33,7 @@ func TestFormatOneIsReadAndWritten(t *testing.T) {
 func FuzzDecodeRecord(f *testing.F) {
 	f.Add([]byte(formatOne))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		record, err := decodeRecord(data, 2)
+		record, err := DecodeRecord(data, 2)
 		if err != nil {
 			require.ErrorIs(t, err, errDamagedRecord)
 			return

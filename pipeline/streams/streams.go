@@ -6,13 +6,16 @@ package streams
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -54,7 +57,7 @@ func Open(ctx context.Context, nc *nats.Conn, config Config) (*Streams, error) {
 	s := &Streams{js: js, replicas: config.Replicas}
 	if err := s.open(ctx, config); err != nil {
 		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
-			err = fmt.Errorf("%w; start the NATS server with JetStream (nats-server -js)", err)
+			err = fmt.Errorf("%w; does the NATS server run with JetStream (nats-server -js)?", err)
 		}
 		return nil, fmt.Errorf("open streams: %w", err)
 	}
@@ -76,6 +79,15 @@ func (s *Streams) open(ctx context.Context, config Config) (err error) {
 	s.Failures = &Failures{js: s.js, stream: failed, spill: s.spill}
 	s.Inbox = &Inbox{streams: s, backlog: config.Backlog}
 	return s.Inbox.open(ctx)
+}
+
+// secretPrefix returns the start of a new stream's subjects. The server sends its
+// acknowledgements to whatever reply subject a client names, with no check of the client's
+// rights, so a client could overwrite an entry of any stream whose subjects it could guess.
+func secretPrefix(name string) string { return "_BRAID." + name + "." + rand.Text() + "." }
+
+func prefixOf(stream jetstream.Stream) string {
+	return strings.TrimSuffix(stream.CachedInfo().Config.Subjects[0], ">")
 }
 
 const formatKey = "braid.format"
@@ -108,6 +120,16 @@ func (s *Streams) adopt(ctx context.Context, stream jetstream.Stream) (jetstream
 	}
 	config.Replicas = s.replicas
 	return s.js.UpdateStream(ctx, config)
+}
+
+// IsPassing reports whether an error is one that a NATS cluster gives while it forms or elects a leader.
+func IsPassing(err error) bool {
+	const noSuitablePeers, clusterUnavailable, streamOffline = 10005, 10008, 10118
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return slices.Contains([]jetstream.ErrorCode{noSuitablePeers, clusterUnavailable, streamOffline}, refusal.ErrorCode)
+	}
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) ||
+		errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse)
 }
 
 // ErrFormat marks data that another version of braid wrote.

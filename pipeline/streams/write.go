@@ -19,7 +19,7 @@ import (
 
 // An Order is a write's place among all writes. The highest wins, whenever it is processed.
 type Order struct {
-	Epoch    uint64 `json:"epoch"`
+	Epoch    int64  `json:"epoch"`    // of the inbox, from 1; restored writes have lower ones
 	Sequence uint64 `json:"sequence"` // in the inbox
 }
 
@@ -32,7 +32,9 @@ func (o Order) Before(other Order) bool {
 type Write struct {
 	Collection string        `json:"collection"`
 	Operation  api.Operation `json:"operation"`
-	Order      Order         `json:"order"`
+	// Place is where the inbox took it. Order is the same, unless the write is being sent again.
+	Place Order `json:"place"`
+	Order Order `json:"order"`
 	// HeaderID, ContentType and Object are the message's headers.
 	HeaderID    string `json:"header_id,omitempty"`
 	ContentType string `json:"content_type,omitempty"`
@@ -41,13 +43,17 @@ type Write struct {
 }
 
 // NewWrite reads a message of the inbox.
-func NewWrite(subject string, header nats.Header, body []byte, order Order) Write {
+func NewWrite(subject string, header nats.Header, body []byte, place Order) Write {
 	w := Write{
-		Order:       order,
+		Place:       place,
+		Order:       place,
 		HeaderID:    tracing.Header(header, api.HeaderID),
 		ContentType: tracing.Header(header, api.HeaderContentType),
 		Object:      tracing.Header(header, api.HeaderObject),
 		Body:        body,
+	}
+	if first, ok := parseOrder(header.Get(orderHeader)); ok && first.Before(place) {
+		w.Order = first
 	}
 	w.Collection, w.Operation = api.SplitSubject(subject)
 	return w

@@ -23,7 +23,7 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 	sc, _ := s.scorers.Get().(*scorer)
 	if sc == nil {
 		var err error
-		if sc, err = s.newScorer(q.Corpus); err != nil {
+		if sc, err = s.newScorer(max(q.Corpus.Live().Size, 1)); err != nil {
 			return nil, err
 		}
 	}
@@ -72,8 +72,7 @@ type posting struct {
 	frequency float32
 }
 
-func (s *Snapshot) newScorer(corpus *retriever.Corpus) (*scorer, error) {
-	chunks := max(corpus.Live().Size, 1)
+func (s *Snapshot) newScorer(chunks int) (*scorer, error) {
 	sc := &scorer{
 		chunks:        float64(chunks),
 		averageLength: float32(max(s.total, 1)) / float32(chunks),

@@ -40,6 +40,9 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 	if len(q.Vector) != s.vectors.dimensions {
 		return nil, fmt.Errorf("the query has %d dimensions, and the index %d", len(q.Vector), s.vectors.dimensions)
 	}
+	if q.Among == nil {
+		q.Among = new(q.Corpus.Select(q.Filter))
+	}
 	limit := q.Limit
 	q.Limit = max(limit, leastDepth)
 	for length := breadth * q.Limit; ctx.Err() == nil; length *= 4 {
@@ -50,8 +53,11 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 	return nil, ctx.Err()
 }
 
+// Vector returns what a live slot holds. The caller must not change it.
+func (s *Snapshot) Vector(slot retriever.Slot) []float32 { return s.vectors.at(slot) }
+
 func (s *Snapshot) search(q retriever.Query, length int) (hits []retriever.Hit, enough bool) {
-	selected := q.Corpus.Select(q.Filter)
+	selected := *q.Among
 	exact := selected.Size <= max(length, exactBelow/len(q.Vector))
 	var slots []retriever.Slot
 	if exact {

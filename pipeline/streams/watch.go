@@ -1,0 +1,69 @@
+package streams
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// WatchInterval is how soon a worker learns of a change to the catalog.
+const WatchInterval = 250 * time.Millisecond
+
+// A Catalog is all that the catalog holds at one moment.
+type Catalog struct {
+	Collections []Collection
+	// Required holds, by collection name, the fields that every read must filter on.
+	Required map[string][]string
+	// Feeds holds the name of each generation's feed.
+	Feeds map[string]string
+
+	stamp [2]uint64
+}
+
+// Has reports whether a generation is in use.
+func (c *Catalog) Has(generation string) bool {
+	return slices.ContainsFunc(c.Collections, func(c Collection) bool { return c.Generation == generation })
+}
+
+// Catalog reads the catalog. If nothing has changed since known, which may be nil, it returns that.
+func (s *Streams) Catalog(ctx context.Context, known *Catalog) (*Catalog, error) {
+	info, err := s.catalog.Info(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read catalog: %w", err)
+	}
+	c := &Catalog{Required: map[string][]string{}, Feeds: map[string]string{}, stamp: [2]uint64{info.State.LastSeq, info.State.Msgs}}
+	if known != nil && known.stamp == c.stamp {
+		return known, nil
+	}
+	for msg, err := range scan(ctx, s.catalog, ">", 0) {
+		if err == nil {
+			err = c.add(strings.TrimPrefix(msg.Subject, prefixOf(s.catalog)), msg.Data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read catalog: %w", err)
+		}
+	}
+	slices.SortFunc(c.Collections, func(a, b Collection) int { return strings.Compare(a.Name, b.Name) })
+	return c, nil
+}
+
+func (c *Catalog) add(subject string, data []byte) (err error) {
+	split := strings.LastIndexByte(subject, '.') + 1
+	switch name := subject[split:]; subject[:split] {
+	case collectionEntry:
+		var collection Collection
+		err = json.Unmarshal(data, &collection)
+		c.Collections = append(c.Collections, collection)
+	case requiredEntry:
+		var fields []string
+		err = json.Unmarshal(data, &fields)
+		c.Required[name] = fields
+	case feedEntry:
+		c.Feeds[name] = string(data)
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/pipeline/streams"
+)
+
+// A watcher keeps a recent copy of the catalog.
+type watcher struct {
+	streams   *streams.Streams
+	staleness time.Duration
+	latest    atomic.Pointer[reading]
+	cancel    context.CancelFunc
+	running   sync.WaitGroup
+}
+
+type reading struct {
+	catalog *streams.Catalog
+	time    time.Time
+}
+
+func newWatcher(ctx context.Context, s *streams.Streams, staleness time.Duration) (*watcher, error) {
+	w := &watcher{streams: s, staleness: max(staleness, 20*streams.WatchInterval), cancel: func() {}}
+	w.latest.Store(&reading{})
+	return w, w.read(ctx)
+}
+
+func (w *watcher) current() *streams.Catalog { return w.latest.Load().catalog }
+
+func (w *watcher) read(ctx context.Context) error {
+	began := time.Now()
+	catalog, err := w.streams.Catalog(ctx, w.current())
+	if err == nil {
+		w.latest.Store(&reading{catalog, began})
+	}
+	return err
+}
+
+// start calls changed with the catalog, and again whenever it changes or the last call failed.
+func (w *watcher) start(log *slog.Logger, changed func(context.Context, *streams.Catalog) error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	w.cancel = cancel
+	w.running.Go(func() {
+		var followed *streams.Catalog
+		for failing := false; ctx.Err() == nil; {
+			err := w.read(ctx)
+			if catalog := w.current(); err == nil && catalog != followed {
+				if err = changed(ctx, catalog); err == nil {
+					followed = catalog
+				}
+			}
+			if err != nil && !failing && ctx.Err() == nil {
+				log.Warn("cannot follow the catalog", "error", err)
+			}
+			failing = err != nil
+			select {
+			case <-time.After(streams.WatchInterval):
+			case <-ctx.Done():
+			}
+		}
+	})
+}
+
+func (w *watcher) stop() {
+	w.cancel()
+	w.running.Wait()
+}
+
+// required returns the fields that a collection's reads must filter on. An old copy of the rules lets no read through.
+func (w *watcher) required(collection string) ([]string, error) {
+	latest := w.latest.Load()
+	if time.Since(latest.time) > w.staleness {
+		return nil, api.Errorf(api.Unavailable, "this worker has not been able to read the catalog for %s", time.Since(latest.time).Round(time.Second))
+	}
+	return latest.catalog.Required[collection], nil
+}
