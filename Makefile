@@ -30,8 +30,9 @@ fuzz:
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
+# QDRANT=HOST:PORT adds the comparison with a Qdrant server.
 bench:
-	go run ./bench -data $(DATA) ingest query
+	go run ./bench -data $(DATA) -qdrant "$(QDRANT)" ingest query workers $(if $(QDRANT),qdrant)
 
 quality: build
 	bin/braid eval $(DATA)/judged/scifact

@@ -13,7 +13,7 @@ import (
 // A Kind is the type of a [Value]. Values of different kinds are never equal.
 type Kind uint8
 
-// The kinds. A date is a JSON string in one of the forms of ISO 8601.
+// The kinds. A date is a JSON string that spells one.
 const (
 	String Kind = iota
 	Number
@@ -79,20 +79,28 @@ func errUnless(exact bool, literal string) error {
 	return BadRequestf("the number %.40s cannot be held exactly; send it as a string", literal)
 }
 
-var dateLayouts = []string{
-	time.DateOnly,
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
-	"2006-01-02T15:04Z07:00", "2006-01-02T15:04",
-}
-
-// parseDate reads ISO 8601, with a space or a T before the time. No zone means UTC.
-func parseDate(text string) (time.Time, bool) {
-	const dateLength, longest = len(time.DateOnly), 40
-	if len(text) < dateLength || len(text) > longest || text[4] != '-' || text[7] != '-' {
-		return time.Time{}, false
+var (
+	isoLayouts = []string{
+		time.DateOnly,
+		time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+		"2006-01-02T15:04Z07:00", "2006-01-02T15:04",
 	}
-	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
-	for _, layout := range dateLayouts {
+	wordLayouts = []string{"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"}
+)
+
+// parseDate reads the spellings that cannot be mistaken: the year first, as in
+// ISO 8601, or the month as a word. No zone means UTC.
+func parseDate(text string) (time.Time, bool) {
+	const shortest, longest = len(time.DateOnly), 40
+	var layouts []string
+	switch {
+	case len(text) < shortest || len(text) > longest:
+	case text[4] == text[7] && (text[4] == '-' || text[4] == '/'):
+		text, layouts = strings.ToUpper(strings.Replace(strings.ReplaceAll(text, "/", "-"), " ", "T", 1)), isoLayouts
+	case text[len(text)-len(" 2006")] == ' ':
+		layouts = wordLayouts
+	}
+	for _, layout := range layouts {
 		if date, err := time.Parse(layout, text); err == nil {
 			return date, true
 		}

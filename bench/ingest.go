@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/pipeline"
 )
 
 // ingest compares the pipeline, from the first put to searchable, with the model alone on the same texts.
@@ -33,9 +34,9 @@ func (b *bench) ingest(ctx context.Context) {
 			must(b.model.EmbedDocuments(ctx, texts))
 			bare += time.Since(began)
 
-			c, stop := b.serve(ctx)
-			piped += load(ctx, c, docs)
-			stop()
+			n := serve(ctx, pipeline.Config{Models: b.model})
+			piped += load(ctx, n.Client, docs)
+			n.stop()
 		}
 		fmt.Printf("%-9s %4d tokens a document: model %.0f tokens/s, ingest %.0f tokens/s, %.1f%%\n", sample.set, tokens/rounds/sample.documents,
 			float64(tokens)/bare.Seconds(), float64(tokens)/piped.Seconds(), 100*bare.Seconds()/piped.Seconds())

@@ -1,6 +1,6 @@
-// Bench times braid against the bare model, on the judged data sets.
+// Bench times braid against the bare model and the bare Qdrant client, on the judged data sets.
 //
-//	go run ./bench -data DIR ingest query
+//	go run ./bench -data DIR ingest query workers qdrant
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"log/slog"
 	"os"
 	"runtime/pprof"
 
@@ -16,22 +17,26 @@ import (
 )
 
 type bench struct {
-	data    string
-	chunks  int
-	profile string
-	model   *embedder.Model
+	data          string
+	chunks        int
+	profile       string
+	qdrantAddress string
+	model         *embedder.Model
 }
+
+var quiet = slog.New(slog.DiscardHandler)
 
 func main() {
 	var b bench
 	flag.StringVar(&b.data, "data", "", "folder that holds judged/NAME in BEIR's layout")
 	flag.IntVar(&b.chunks, "chunks", 100_000, "size of the collection that is queried")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a profile of the timed part to this file")
+	flag.StringVar(&b.qdrantAddress, "qdrant", "", "host and gRPC port of the server for the qdrant benchmark")
 	flag.Parse()
 	ctx := context.Background()
 	b.model = must(local.Open(ctx, local.Config{}))
 	for _, name := range flag.Args() {
-		run, known := map[string]func(context.Context){"ingest": b.ingest, "query": b.query}[name]
+		run, known := map[string]func(context.Context){"ingest": b.ingest, "query": b.query, "workers": b.workers, "qdrant": b.qdrant}[name]
 		if !known {
 			log.Fatalf("there is no benchmark %q", name)
 		}

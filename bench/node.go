@@ -13,17 +13,45 @@ import (
 	"github.com/braid/braid/pipeline"
 )
 
-// serve starts what braid serve does, on an empty folder, and returns a client connected over loopback.
-func (b *bench) serve(ctx context.Context) (c *client.Client, stop func()) {
-	folder := must(os.MkdirTemp("", "braid-bench"))
-	server := must(natsserver.Start(natsserver.Config{Folder: folder, Listen: natsserver.AnyPort, Log: slog.Default()}))
-	inside, outside := must(server.Connect()), must(nats.Connect(server.URL()))
-	workers := must(pipeline.Start(ctx, inside, pipeline.Config{Models: b.model, Folder: filepath.Join(folder, "index")}))
-	return must(client.New(outside, "bench")), func() {
-		check(workers.Stop(ctx))
-		outside.Close()
-		inside.Close()
-		server.Stop()
-		check(os.RemoveAll(folder))
+// A node is what braid serve runs, on an empty folder, with a client connected over loopback.
+type node struct {
+	*client.Client
+	folder  string
+	server  *natsserver.Server
+	workers []*pipeline.Workers
+	conns   []*nats.Conn
+}
+
+func serve(ctx context.Context, config pipeline.Config) *node {
+	n := &node{folder: must(os.MkdirTemp("", "braid-bench"))}
+	n.server = must(natsserver.Start(natsserver.Config{Folder: filepath.Join(n.folder, "nats"), Listen: natsserver.AnyPort, Log: slog.Default()}))
+	n.conns = []*nats.Conn{must(nats.Connect(n.server.URL()))}
+	n.Client = must(client.New(n.conns[0], "bench"))
+	n.start(ctx, config)
+	return n
+}
+
+// start adds workers.
+func (n *node) start(ctx context.Context, config pipeline.Config) {
+	nc := must(n.server.Connect())
+	config.Folder = filepath.Join(n.folder, "index")
+	n.conns, n.workers = append(n.conns, nc), append(n.workers, must(pipeline.Start(ctx, nc, config)))
+}
+
+func (n *node) stopWorkers() {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	for _, workers := range n.workers {
+		check(workers.Stop(now))
 	}
+	n.workers = nil
+}
+
+func (n *node) stop() {
+	n.stopWorkers()
+	for _, nc := range n.conns {
+		nc.Close()
+	}
+	n.server.Stop()
+	check(os.RemoveAll(n.folder))
 }

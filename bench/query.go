@@ -12,17 +12,21 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/pipeline"
 )
 
 // query times searches, one at a time, against embedding the same queries alone.
 func (b *bench) query(ctx context.Context) {
 	const perSet, block = 150, 50
 	docs, queries := b.passages(ctx), b.queries(perSet)
-	c, stop := b.serve(ctx)
-	defer stop()
+	heap := liveHeap()
+	n := serve(ctx, pipeline.Config{Models: b.model})
+	defer n.stop()
+	c := n.Client
 	took := load(ctx, c, docs)
 	fmt.Printf("loaded %d passages with their vectors at %.0f a second\n", len(docs), float64(len(docs))/took.Seconds())
 	time.Sleep(10 * time.Second) // lets bleve finish merging
+	reportSize(n, docs, liveHeap()-heap)
 	reportRecall(ctx, b, c, docs, queries)
 
 	ask := func(q api.Query) func(string) {
@@ -64,7 +68,7 @@ func compare(rows []row, queries []string, block int, padding string) {
 		}
 	}
 	for i, row := range rows {
-		fmt.Printf("  %-26s p50 %.2f ms  p99 %.2f ms  %.2fx the embedding\n", row.name,
+		fmt.Printf("  %-26s p50 %.2f ms  p99 %.2f ms  %.2fx the first\n", row.name,
 			quantile(times[i], 0.5), quantile(times[i], 0.99), quantile(times[i], 0.5)/quantile(times[0], 0.5))
 	}
 }

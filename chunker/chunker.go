@@ -74,6 +74,7 @@ func New(config Config, countTokens func(text string) int) (*Chunker, error) {
 // then one empty chunk keeps the title searchable.
 func (c *Chunker) Split(title, text string, format api.Format) ([]Chunk, error) {
 	var chunks []Chunk
+	text = withLineFeeds(text)
 	for _, section := range outline(text, cmp.Or(format, api.Markdown)) {
 		p := packer{Chunker: c, title: title, text: text, section: section, chunks: chunks}
 		if chunks = p.pack(); len(chunks) > api.MaxChunks {

@@ -99,7 +99,11 @@ func TestHeadingsStartChunksAndGiveThemAPath(t *testing.T) {
 		got = append(got, chunk.Context("Guide")+" @ "+text[chunk.Start:chunk.Start+5])
 	}
 	require.Equal(t, []string{"Guide > Setup @ ---\nt", "Guide > Setup > Linux @ ### L", "Guide > Usage @ Usage"}, got)
-	require.Equal(t, "Guide", chunker.Title(text))
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		saved := strings.ReplaceAll(text, "\n", ending)
+		require.Equal(t, "Guide", chunker.Title(saved))
+		require.Len(t, split(t, chunker.Config{Size: 100}, countWords, "", saved, api.Markdown), 3)
+	}
 	require.Len(t, split(t, chunker.Config{Size: 100}, countWords, "", text, api.PlainText), 1)
 }
 

@@ -72,8 +72,8 @@ func outline(source string, format api.Format) []section {
 // Title returns the text of a Markdown document's first heading, if it opens with one of the top level.
 func Title(markdown string) string {
 	const opening = 16 << 10
+	markdown = withLineFeeds(markdown[:min(len(markdown), opening)])
 	body := []byte(markdown[len(frontMatter.FindString(markdown)):])
-	body = body[:min(len(body), opening)]
 	node := blockParser.Parse(text.NewReader(body)).FirstChild()
 	for node != nil && node.Kind() == ast.KindHTMLBlock {
 		node = node.NextSibling()
@@ -202,4 +202,12 @@ func clip(s string, bytes int) string { return strings.ToValidUTF8(s[:min(len(s)
 
 func isContainer(node ast.Node) bool {
 	return node.HasChildren() && node.FirstChild().Type() == ast.TypeBlock
+}
+
+// withLineFeeds returns a text of the same length in which lines that end in a carriage return alone end in a line feed.
+func withLineFeeds(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)
 }

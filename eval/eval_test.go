@@ -47,8 +47,9 @@ func TestBadJudgmentsNameTheCause(t *testing.T) {
 	for qrels, want := range map[string]string{
 		"1\ta\t1\n1\tb\thigh\n":                           "line 2: expected a query id",
 		"query-id\tcorpus-id\tscore\n1\tb\thigh\n1\ta\t1": "line 2: expected a query id",
-		"9\ta\t1\n":                    `judges query "9"`,
-		"query-id\tcorpus-id\tscore\n": "has no line",
+		"1\ta\t1\n1\tb\tinf\n":                            "line 2: expected a query id",
+		"9\ta\t1\n":                                       `judges query "9"`,
+		"query-id\tcorpus-id\tscore\n":                    "has no line",
 	} {
 		_, err := readQueries(t, qrels)
 		require.ErrorContains(t, err, want)

@@ -76,7 +76,7 @@ func (c *columns) gradeOf(row []string) (int, bool) {
 		return 0, false
 	}
 	grade, err := strconv.ParseFloat(row[c.grade], 64)
-	return int(grade), err == nil && grade == math.Trunc(grade)
+	return int(grade), err == nil && grade == math.Trunc(grade) && math.Abs(grade) <= math.MaxInt32
 }
 
 func splitRow(line string) []string {

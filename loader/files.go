@@ -107,8 +107,10 @@ func (f File) Count() int {
 	}
 	defer file.Close()
 	count := 0
-	for range Lines(Text(file)) {
-		count++
+	for _, err := range Lines(Text(file)) {
+		if err == nil {
+			count++
+		}
 	}
 	return count
 }

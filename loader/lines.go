@@ -30,6 +30,7 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		scanner := bufio.NewScanner(r)
 		scanner.Buffer(nil, api.MaxPutBytes)
+		scanner.Split(splitLines)
 		line := Line{Number: 1}
 		for ; scanner.Scan(); line.Number++ {
 			if line.Data = bytes.TrimSpace(scanner.Bytes()); len(line.Data) > 0 && !yield(line, nil) {
@@ -42,6 +43,14 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 			yield(line, err)
 		}
 	}
+}
+
+// splitLines is [bufio.ScanLines], but a carriage return by itself ends a line too.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if at := bytes.IndexAny(data, "\r\n"); at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
+		return at + 1, data[:at], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // loadLines reads JSON Lines: a document on each line.

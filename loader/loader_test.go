@@ -29,7 +29,7 @@ func TestHowAFileWasSavedDoesNotMatter(t *testing.T) {
 	const lines = "{\"_id\": \"a\", \"text\": \"café\"}\n{\"id\": 2, \"title\": \"T\", \"text\": \"\"}\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
 	require.NoError(t, err)
-	for _, saved := range []string{lines, "\uFEFF" + lines, wide, strings.ReplaceAll(lines, "\n", "\r\n \r\n"), strings.TrimSpace(lines)} {
+	for _, saved := range []string{lines, "\uFEFF" + lines, wide, strings.ReplaceAll(lines, "\n", "\r\n \r\n"), strings.ReplaceAll(lines, "\n", "\r"), strings.TrimSpace(lines)} {
 		docs, problems := load(loader.JSONLines, strings.NewReader(saved))
 		require.Empty(t, problems)
 		require.Equal(t, []api.Document{{ID: "a", Text: "café"}, {ID: "2", Title: "T"}}, docs)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,7 @@ type ingestion struct {
 	sent    map[uint64]string // ids, by sequence
 	ids     map[string]bool
 	failed  int
+	cause   error // of the first failure
 	repeats int
 }
 
@@ -87,6 +89,9 @@ func (in *ingestion) run(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return err
 	}
+	if in.handled.Load() == 0 {
+		return errors.New("the files hold no document")
+	}
 	if err := c.Wait(ctx, last); err != nil {
 		return err
 	}
@@ -121,6 +126,7 @@ func (in *ingestion) fail(name string, err error) {
 	in.handled.Add(1)
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	in.cause = cmp.Or(in.cause, fmt.Errorf("%s: %w", name, err))
 	if in.failed++; in.failed <= problemsShown {
 		note("failed %s: %v", name, err)
 	}
@@ -167,5 +173,5 @@ func (in *ingestion) failure() error {
 	if in.failed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s failed", plural(in.failed, "document"))
+	return fmt.Errorf("%s failed, first %w", plural(in.failed, "document"), in.cause)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -50,7 +51,7 @@ func (a *app) searchCommand() *cobra.Command {
 				}
 				reply, err := c.Query(cmd.Context(), q)
 				if err != nil {
-					return err
+					return cmp.Or(job.failure(), err)
 				}
 				if asJSON {
 					return errors.Join(printJSON(reply), job.failure())

@@ -197,3 +197,34 @@ func TestAnOutsideServerWithSeparateRoles(t *testing.T) {
 	}
 	require.Contains(t, mustBraid(t, "search", "--nats", outside.URL(), "--ingest", "../../examples/support", "coupon"), "checkout-errors.md")
 }
+
+func TestAWorkerOutlivesItsServerAndDrainsOnSIGTERM(t *testing.T) {
+	t.Parallel()
+	config := natsserver.Config{Folder: t.TempDir(), Listen: natsserver.AnyPort, Log: newLogger(false, false)}
+	outside := must(natsserver.Start(config))
+	url := outside.URL()
+	s := serve(t, "--nats", url, "--data", t.TempDir())
+	outside.Stop()
+	config.Listen = strings.TrimPrefix(url, "nats://")
+	t.Cleanup(must(natsserver.Start(config)).Stop)
+	require.Eventually(t, func() bool {
+		output, _ := braid("status", "--nats", url)
+		return regexp.MustCompile(fmt.Sprintf(`:%d +query,ingest`, s.Process.Pid)).MatchString(output)
+	}, time.Minute, 100*time.Millisecond)
+
+	c := s.client(t)
+	var text strings.Builder
+	for i := range 150 {
+		fmt.Fprintf(&text, "# Part %d\n%s\n", i, strings.Repeat("Some words about tides. ", 30))
+	}
+	sequence := must(c.Put(t.Context(), api.Document{ID: "long", Text: text.String()}))
+	nc := must(nats.Connect(url))
+	defer nc.Close()
+	reply := must(nc.SubscribeSync(nats.NewInbox()))
+	require.NoError(t, nc.PublishRequest("braid.default.query", reply.Subject, fmt.Appendf(nil, `{"query": "tides", "after": %d, "timeout_ms": 60000}`, sequence)))
+	must(nc.Request("braid.default.query", nil, time.Minute)) // answered after the first has been taken
+	require.NoError(t, s.Process.Signal(syscall.SIGTERM))
+	require.Contains(t, string(must(reply.NextMsg(time.Minute)).Data), `"id":"long"`)
+	<-s.exited
+	require.Zero(t, s.ProcessState.ExitCode())
+}

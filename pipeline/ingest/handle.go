@@ -134,6 +134,13 @@ func (w *Worker) clearFailures(ctx context.Context, collection, id string, commi
 		if err := w.streams.Failures.Remove(ctx, failure); err != nil {
 			return err
 		}
+		// A write of the same order is this one again, and removes the upload itself.
+		if failure.Write.Object == "" || failure.Write.Order == committed {
+			continue
+		}
+		if upload, _ := w.streams.Upload(ctx, failure.Write); upload != nil && upload.Older(failure.Time) {
+			_ = upload.Remove(ctx) // at worst it takes up room
+		}
 	}
 	return nil
 }

@@ -123,6 +123,9 @@ func (u *Upload) Read(ctx context.Context) ([]byte, error) {
 	return data, err
 }
 
+// Older reports whether the upload was made before a moment.
+func (u *Upload) Older(than time.Time) bool { return u.info.ModTime.Before(than) }
+
 // Remove deletes the upload, unless its producer has since stored something else under the name.
 func (u *Upload) Remove(ctx context.Context) error {
 	info, err := u.bucket.GetInfo(ctx, u.info.Name)

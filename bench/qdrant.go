@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	pb "github.com/qdrant/go-client/qdrant"
+
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/pipeline"
+	"github.com/braid/braid/retriever/qdrant"
+)
+
+// qdrant compares braid on a Qdrant server with that server's own client.
+func (b *bench) qdrant(ctx context.Context) {
+	host, port, err := net.SplitHostPort(b.qdrantAddress)
+	if err != nil {
+		log.Fatalf("-qdrant: %v", err)
+	}
+	bare := must(pb.NewClient(&pb.Config{Host: host, Port: must(strconv.Atoi(port)), SkipCompatibilityCheck: true}))
+	server := must(qdrant.Connect(qdrant.Config{URL: b.qdrantAddress}))
+	docs, queries := b.passages(ctx), b.queries(150)
+	n := serve(ctx, pipeline.Config{Models: b.model})
+	defer n.stop()
+	load(ctx, n.Client, docs)
+	n.stopWorkers()
+
+	direct := loadDirectly(ctx, server, docs)
+	began := time.Now()
+	n.start(ctx, pipeline.Config{Models: b.model, Qdrant: server, Roles: pipeline.Ingest})
+	s := n.workers[0].Streams
+	collection := must(s.Collection(ctx, n.Collection()))
+	records := must(s.Log(ctx, collection))
+	for must(records.Copied(ctx, must(s.Feed(ctx, collection.Generation)))) < uint64(len(docs)) {
+		time.Sleep(50 * time.Millisecond)
+	}
+	fed, name := time.Since(began), must(s.Feed(ctx, collection.Generation)).Name
+	defer func() { check(server.Collection(name).Drop(ctx)) }()
+	fmt.Printf("loading: the client alone %.0f vectors/s, braid %.0f: %.0f%%\n",
+		float64(len(docs))/direct.Seconds(), float64(len(docs))/fed.Seconds(), 100*direct.Seconds()/fed.Seconds())
+
+	info := must(bare.GetCollectionInfo(ctx, name))
+	for ; info.GetStatus() != pb.CollectionStatus_Green; info = must(bare.GetCollectionInfo(ctx, name)) {
+		time.Sleep(time.Second)
+	}
+	fmt.Printf("%d of %d vectors are in Qdrant's graph\n", info.GetIndexedVectorsCount(), info.GetPointsCount())
+	n.start(ctx, pipeline.Config{Models: b.model, Qdrant: server, Roles: pipeline.Query})
+	must(n.Status(ctx, api.StatusRequest{})) // from here on the worker knows that Qdrant has everything
+	reportRecall(ctx, b, n.Client, docs, queries)
+
+	vectors := map[string][]float32{}
+	for _, text := range queries {
+		vectors[text] = must(b.model.EmbedQuery(ctx, text))
+	}
+	ask := func(filter api.Filter) func(string) {
+		return func(text string) {
+			must(n.Query(ctx, api.Query{Vector: vectors[text], Mode: api.Vector, Filter: filter, AllowDegraded: new(false)}))
+		}
+	}
+	compare([]row{
+		{"the client alone, 100 ids", func(text string) {
+			must(bare.Query(ctx, &pb.QueryPoints{CollectionName: name, Query: pb.NewQueryDense(vectors[text]), Limit: new(uint64(api.DefaultCandidates))}))
+		}},
+		{"braid", ask(api.Filter{})},
+		{"braid, range passes 1%", ask(below(1))},
+		{"braid, equality passes 1%", ask(must(api.NewFilter(map[string]int{"percentile": 0})))},
+	}, queries, 1, "")
+}
+
+// loadDirectly writes the same points, in the same batches, from memory.
+func loadDirectly(ctx context.Context, server *qdrant.Server, docs []api.Document) time.Duration {
+	versions := make([]qdrant.Version, len(docs))
+	for i, doc := range docs {
+		versions[i] = qdrant.Version{Key: doc.ID, Number: uint64(i + 1), Metadata: doc.Metadata, Vectors: [][]float32{doc.Vector}}
+	}
+	collection := server.Collection("braid-bench-direct")
+	defer func() { check(collection.Drop(ctx)) }()
+	began := time.Now()
+	check(collection.Create(ctx, len(docs[0].Vector)))
+	for batch := range slices.Chunk(versions, qdrant.BatchPoints) {
+		check(collection.Add(ctx, batch))
+	}
+	return time.Since(began)
+}
