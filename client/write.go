@@ -109,7 +109,9 @@ func (c *Client) publish(ctx context.Context, msg *nats.Msg) (uint64, error) {
 			giveUp = time.Now().Add(publishPatience)
 		case errors.Is(err, jetstream.ErrNoStreamResponse) && len(c.nc.Servers()) <= 1:
 			return 0, backoff.Permanent(errNoWorker) // a lone server holds no election
-		case !isPassing(err) || time.Now().After(giveUp):
+		case isPassing(err) && time.Now().After(giveUp):
+			return 0, backoff.Permanent(api.Errorf(api.Unavailable, "NATS acknowledged no write for %s; see its log, and whether its disk is full: %v", publishPatience, err))
+		case !isPassing(err):
 			return 0, backoff.Permanent(fmt.Errorf("publish to %s: %w", msg.Subject, err))
 		}
 		return 0, err

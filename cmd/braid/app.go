@@ -25,6 +25,8 @@ type app struct {
 
 	flags *pflag.FlagSet
 	log   *slog.Logger
+	// abort ends the command with an error, from outside it.
+	abort func(error)
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {

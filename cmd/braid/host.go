@@ -87,7 +87,7 @@ func (h *host) connect(a *app, undo *cleanups) (err error) {
 		h.url, h.token = withoutSecrets(a.nats.url), ""
 		h.nc, err = a.nats.dial(a.log)
 	} else {
-		server, startErr := natsserver.Start(natsserver.Config{Folder: h.dir.NATS(), Listen: h.listen, Token: h.token, Log: a.log})
+		server, startErr := natsserver.Start(natsserver.Config{Folder: h.dir.NATS(), Listen: h.listen, Token: h.token, Log: a.log, OnBroken: a.abort})
 		if startErr != nil {
 			return startErr
 		}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,10 +19,14 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-			err = errors.New("interrupted")
-		}
+	work, abort := context.WithCancelCause(ctx)
+	err := newRoot(&app{abort: abort}).ExecuteContext(work)
+	if ctx.Err() == nil {
+		err = cmp.Or(context.Cause(work), err)
+	} else if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil {
 		for line := range strings.Lines(err.Error()) {
 			fmt.Fprintln(os.Stderr, "braid:", printable(strings.TrimSpace(line)))
 		}
@@ -29,8 +34,7 @@ func main() {
 	}
 }
 
-func newRoot() *cobra.Command {
-	app := &app{}
+func newRoot(app *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "braid",
 		Short: "Hybrid search for RAG, over NATS",

@@ -28,6 +28,7 @@ import (
 type served struct {
 	*exec.Cmd
 	url, http string
+	log       strings.Builder // what it wrote once ready; read it after it has exited
 	exited    chan struct{}
 }
 
@@ -54,7 +55,7 @@ func serve(t *testing.T, args ...string) *served {
 	}
 	go func() {
 		defer close(s.exited)
-		_, _ = io.Copy(t.Output(), lines)
+		_, _ = io.Copy(io.MultiWriter(t.Output(), &s.log), lines)
 		_ = s.Wait()
 	}()
 	require.NoError(t, err, "serve ended before it was ready")

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,8 @@ type Config struct {
 	// Token, if set, is required of every client.
 	Token string
 	Log   *slog.Logger
+	// OnBroken, if set, is called when a write to disk has failed. The stream takes no more until the server is started again.
+	OnBroken func(error)
 }
 
 // A Server is a running NATS server.
@@ -56,7 +59,7 @@ func Start(config Config) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
-	log := &logger{Logger: config.Log}
+	log := &logger{Logger: config.Log, onBroken: config.OnBroken}
 	s.SetLogger(log, false, false)
 	s.Start()
 	for !s.ReadyForConnections(50*time.Millisecond) || log.fatal.Load() != nil {
@@ -85,15 +88,23 @@ func (s *Server) Stop() {
 // logger passes on the server's errors, and keeps the one that stopped it from starting.
 type logger struct {
 	*slog.Logger
-	fatal atomic.Pointer[string]
+	fatal    atomic.Pointer[string]
+	onBroken func(error)
 }
 
 func (l *logger) Fatalf(format string, args ...any) {
 	l.fatal.CompareAndSwap(nil, new(fmt.Sprintf(format, args...)))
 }
 
-func (l *logger) Errorf(format string, args ...any) { l.Error("NATS: " + fmt.Sprintf(format, args...)) }
-func (l *logger) Warnf(format string, args ...any)  { l.Debug("NATS: " + fmt.Sprintf(format, args...)) }
-func (*logger) Noticef(string, ...any)              {}
-func (*logger) Debugf(string, ...any)               {}
-func (*logger) Tracef(string, ...any)               {}
+func (l *logger) Errorf(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	l.Error("NATS: " + message)
+	if _, cause, broken := strings.Cut(message, "critical write error: "); broken && l.onBroken != nil {
+		l.onBroken(fmt.Errorf("the embedded NATS server cannot write: %s; what it acknowledged is kept", cause))
+	}
+}
+
+func (l *logger) Warnf(format string, args ...any) { l.Debug("NATS: " + fmt.Sprintf(format, args...)) }
+func (*logger) Noticef(string, ...any)             {}
+func (*logger) Debugf(string, ...any)              {}
+func (*logger) Tracef(string, ...any)              {}
