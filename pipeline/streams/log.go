@@ -125,7 +125,8 @@ func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error)
 		return err
 	}
 	messages, err := consumer.Messages(
-		jetstream.PullMaxBytes(int(l.js.Conn().MaxPayload())+8<<20), jetstream.PullHeartbeat(time.Second))
+		// A limit in bytes alone would have the client set aside room for a million messages.
+		jetstream.PullMaxMessagesWithBytesLimit(256, int(l.js.Conn().MaxPayload())+8<<20), jetstream.PullHeartbeat(time.Second))
 	if err != nil {
 		return err
 	}
