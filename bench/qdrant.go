@@ -10,6 +10,7 @@ import (
 	"time"
 
 	pb "github.com/qdrant/go-client/qdrant"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/pipeline"
@@ -72,7 +73,7 @@ func (b *bench) qdrant(ctx context.Context) {
 	}, queries, 1, "")
 }
 
-// loadDirectly writes the same points, in the same batches, from memory.
+// loadDirectly writes the same points, in the same batches and two at a time as a worker does, from memory.
 func loadDirectly(ctx context.Context, server *qdrant.Server, docs []api.Document) time.Duration {
 	versions := make([]qdrant.Version, len(docs))
 	for i, doc := range docs {
@@ -82,8 +83,11 @@ func loadDirectly(ctx context.Context, server *qdrant.Server, docs []api.Documen
 	defer func() { check(collection.Drop(ctx)) }()
 	began := time.Now()
 	check(collection.Create(ctx, len(docs[0].Vector)))
+	var writes errgroup.Group
+	writes.SetLimit(2)
 	for batch := range slices.Chunk(versions, qdrant.BatchPoints) {
-		check(collection.Add(ctx, batch))
+		writes.Go(func() error { return collection.Add(ctx, batch) })
 	}
+	check(writes.Wait())
 	return time.Since(began)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/bits-and-blooms/bitset"
@@ -19,10 +18,16 @@ const cachedFilters = 64
 // search the same Corpus, so they obey one filter and never mix versions.
 type Corpus struct {
 	number    uint64
-	documents []*Document // by version; some may be removed
+	documents []listing // by version; some may be removed
 	chunks    []Chunk
 	live      Selection
 	filtered  *lru.Cache[string, func() Selection]
+}
+
+// A listing has the version beside the document, so that a search by version reads no document.
+type listing struct {
+	version uint64
+	doc     *Document
 }
 
 // A Selection is a set of slots. It must not be changed.
@@ -34,9 +39,9 @@ type Selection struct {
 // Documents yields the documents with a version above the given one, oldest first.
 func (c *Corpus) Documents(after uint64) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
-		first := sort.Search(len(c.documents), func(i int) bool { return c.documents[i].Version > after })
-		for _, doc := range c.documents[first:] {
-			if c.holds(doc) && !yield(doc) {
+		first, _ := c.find(after + 1)
+		for _, l := range c.documents[first:] {
+			if c.holds(l.doc) && !yield(l.doc) {
 				return
 			}
 		}
@@ -45,11 +50,15 @@ func (c *Corpus) Documents(after uint64) iter.Seq[*Document] {
 
 // Version returns the document that has this version, or nil.
 func (c *Corpus) Version(version uint64) *Document {
-	at, found := slices.BinarySearchFunc(c.documents, version, func(doc *Document, version uint64) int { return cmp.Compare(doc.Version, version) })
-	if !found || !c.holds(c.documents[at]) {
+	at, found := c.find(version)
+	if !found || !c.holds(c.documents[at].doc) {
 		return nil
 	}
-	return c.documents[at]
+	return c.documents[at].doc
+}
+
+func (c *Corpus) find(version uint64) (at int, found bool) {
+	return slices.BinarySearchFunc(c.documents, version, func(l listing, version uint64) int { return cmp.Compare(l.version, version) })
 }
 
 func (c *Corpus) holds(doc *Document) bool {

@@ -12,7 +12,7 @@ import (
 // again only after [Table.Recycle]. One goroutine at a time may use a Table.
 type Table struct {
 	byID      map[string]*Document
-	documents []*Document
+	documents []listing
 	chunks    []Chunk
 	live      bitset.BitSet
 	free      []Slot // the lowest is last
@@ -49,7 +49,7 @@ func (t *Table) Add(doc *Document) {
 
 func (t *Table) place(doc *Document) {
 	t.byID[doc.ID] = doc
-	t.documents = append(t.documents, doc)
+	t.documents = append(t.documents, listing{doc.Version, doc})
 	for number, slot := range doc.Slots {
 		t.chunks[slot] = Chunk{Document: doc, Number: number}
 		t.live.SetTo(uint(slot), number < doc.Chunks)
@@ -88,7 +88,7 @@ func (t *Table) Slots() int { return len(t.chunks) }
 func (t *Table) Corpus() *Corpus {
 	t.corpora++
 	if len(t.documents) > 2*len(t.byID) {
-		t.documents = slices.DeleteFunc(slices.Clone(t.documents), func(doc *Document) bool { return doc.removed.Load() != 0 })
+		t.documents = slices.DeleteFunc(slices.Clone(t.documents), func(l listing) bool { return l.doc.removed.Load() != 0 })
 	}
 	filtered, _ := lru.New[string, func() Selection](cachedFilters) // fails only for a size below 1
 	return &Corpus{

@@ -14,7 +14,7 @@ import (
 const (
 	// mostFetched bounds a search among old versions or equal scores.
 	mostFetched = 50_000
-	leastBeam   = 128
+	leastBeam   = 100
 )
 
 var _ retriever.Retriever = (*Collection)(nil)
