@@ -34,7 +34,7 @@ func (c *Collection) retrieve(ctx context.Context, q retriever.Query, guard api.
 	if c.quantization != nil {
 		request.Params.Quantization = &pb.QuantizationSearchParams{Rescore: new(true), Oversampling: new(3.0)}
 	}
-	for limit := q.Limit + q.Limit/10 + 2; ; limit = min(4*limit, mostFetched) {
+	for limit := q.Limit + q.Limit/32 + 1; ; limit = min(4*limit, mostFetched) {
 		request.Limit, request.Params.HnswEf = new(uint64(limit)), new(uint64(max(limit, leastBeam)))
 		points, err := c.client.Query(ctx, request)
 		if err != nil {
