@@ -38,6 +38,10 @@ func (o *natsOptions) addFlags(flags *pflag.FlagSet) {
 	}
 }
 
+func (o natsOptions) hasCredentials() bool {
+	return o.user+o.token+o.creds+o.nkey+o.cert != "" || withoutSecrets(o.url) != o.url
+}
+
 func (o natsOptions) authentication() ([]nats.Option, error) {
 	var options []nats.Option
 	add := func(wanted bool, option nats.Option) {

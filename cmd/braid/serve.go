@@ -15,6 +15,7 @@ import (
 
 	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/internal/datadir"
+	"github.com/braid/braid/internal/loopback"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/query"
 )
@@ -31,6 +32,9 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if a.workers.Roles, err = parseRoles(roles); err != nil {
 				return err
+			}
+			if host, _, err := net.SplitHostPort(httpAddress); err == nil && !loopback.Is(host) && !a.nats.hasCredentials() {
+				return fmt.Errorf("--http %s listens beyond loopback, which needs credentials such as --token", httpAddress)
 			}
 			return a.serve(cmd.Context(), h, httpAddress)
 		},
