@@ -15,7 +15,7 @@ func (s *Service) get(ctx context.Context, collection string, r api.GetRequest) 
 		return nil, err
 	}
 	v.Release() // the text comes from the log
-	entry, err := v.log.Latest(ctx, r.ID)
+	entry, err := v.replica.Log.Latest(ctx, r.ID)
 	switch {
 	case err != nil:
 		return nil, err

@@ -79,7 +79,7 @@ func (s *search) explain(name api.Mode, err error) error {
 
 // chooseSides checks the query against the collection. A keyword-only collection has one side, in any mode but vector.
 func (s *search) chooseSides() error {
-	model := s.view.log.Collection.Model
+	model := s.view.replica.Log.Collection.Model
 	if s.Vector != nil {
 		var err error
 		if s.Vector, err = model.Unit(s.Vector); err != nil {
@@ -116,7 +116,7 @@ func (s *search) runSide(ctx context.Context, one *side) (hits []retriever.Hit, 
 
 	source := s.view.Keyword()
 	if name == api.Vector {
-		if q.Vector, err = s.embed(ctx, s.view.log.Collection.Model); err != nil {
+		if q.Vector, err = s.embed(ctx, s.view.replica.Log.Collection.Model); err != nil {
 			return nil, err
 		}
 		source = s.view.Vector()

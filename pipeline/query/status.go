@@ -87,7 +87,7 @@ func (s *Service) describeIndex(ctx context.Context, reply *api.StatusReply, r a
 		return err
 	}
 	defer v.Release()
-	reply.Exists, reply.Settings = true, v.log.Collection.Settings()
+	reply.Exists, reply.Settings = true, v.replica.Log.Collection.Settings()
 	reply.Documents, reply.Chunks = v.Documents, v.Corpus.Select(r.Filter).Size
 	if !r.Filter.IsZero() {
 		reply.Documents = 0
@@ -107,7 +107,7 @@ func (s *Service) describeIndex(ctx context.Context, reply *api.StatusReply, r a
 	if r.ID == "" {
 		return nil
 	}
-	entry, err := v.log.Latest(ctx, r.ID)
+	entry, err := v.replica.Log.Latest(ctx, r.ID)
 	if err != nil || entry.Record == nil || !r.Filter.Match(entry.Metadata) {
 		return err
 	}

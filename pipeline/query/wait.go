@@ -51,7 +51,6 @@ func (s *Service) awaitWrites(ctx context.Context, collection string, after uint
 type view struct {
 	*replica.Snapshot
 	replica *replica.Replica
-	log     *streams.Log
 }
 
 // open returns a view, which the caller must release. If fresh, it holds every write committed so far.
@@ -66,7 +65,7 @@ func (s *Service) open(ctx context.Context, collection string, fresh bool) (view
 			snapshot, err = r.Snapshot(ctx)
 		}
 		if err == nil {
-			return view{snapshot, r, r.Log}, nil
+			return view{snapshot, r}, nil
 		}
 		if !errors.Is(err, streams.ErrDropped) || attempt > 1 { // the name may have a new generation
 			return view{}, err
