@@ -10,11 +10,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 from tokenizers import Tokenizer
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+RERANKER_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
 ROOT = Path(__file__).resolve().parent.parent
 TEXTS = [
     "ERR 1042 billing retry",
@@ -64,11 +66,25 @@ def vectors() -> list[dict[str, object]]:
     ]
 
 
+def rerank_scores() -> list[dict[str, object]]:
+    model = CrossEncoder(RERANKER, revision=RERANKER_REVISION, device="cpu")
+    queries = ["why was my payment retried?", "ERR-1042", "Größe"]
+    return [
+        {"query": query, "passages": TEXTS, "scores": [round(float(model.predict((query, t))), 5) for t in TEXTS]}
+        for query in queries
+    ]
+
+
+def write_rows(path: str, rows: list[dict[str, object]]) -> None:
+    lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    (ROOT / path).write_text(f"[\n{lines}\n]\n")
+
+
 def main() -> None:
     tokens = json.dumps(token_digests(Path(sys.argv[1])), indent=1)
     (ROOT / "internal/wordpiece/testdata/digests.json").write_text(tokens + "\n")
-    rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in vectors())
-    (ROOT / "embedder/local/testdata/vectors.json").write_text(f"[\n{rows}\n]\n")
+    write_rows("embedder/local/testdata/vectors.json", vectors())
+    write_rows("reranker/local/testdata/scores.json", rerank_scores())
 
 
 if __name__ == "__main__":

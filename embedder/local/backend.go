@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -10,23 +9,18 @@ import (
 	"github.com/tmc/langchaingo/embeddings"
 	"github.com/tphakala/simd/f32"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/internal/bert"
-	"github.com/braid/braid/internal/wordpiece"
 )
 
 // backend runs one text on each core. That needs no padding, and keeps an int8
 // vector independent of the texts that happened to be embedded with it.
 type backend struct {
-	card      card
-	tokenizer *wordpiece.Tokenizer
-	encoder   *bert.Encoder
-	cores     int
+	card  card
+	model *bert.Model
 	// Queries have their own turns, so that they never queue behind documents.
-	documents, queries *semaphore.Weighted
-	closed             bool // guarded by both semaphores
+	documents, queries *bert.Turns
 }
 
 var (
@@ -34,30 +28,21 @@ var (
 	_ embedder.Tokenizer  = (*backend)(nil)
 )
 
-func newBackend(card card, tokenizer *wordpiece.Tokenizer, encoder *bert.Encoder) *backend {
-	cores := runtime.GOMAXPROCS(0)
-	return &backend{
-		card: card, tokenizer: tokenizer, encoder: encoder, cores: cores,
-		documents: semaphore.NewWeighted(int64(cores)),
-		queries:   semaphore.NewWeighted(int64(cores)),
-	}
-}
-
 func (b *backend) MaxTokens() int { return b.card.maxLength - 2 }
 
 func (b *backend) CountTokens(text string) int {
 	var room [512]int32
-	return len(b.tokenizer.Append(room[:0], text))
+	return len(b.model.Tokenizer.Append(room[:0], text))
 }
 
 // EmbedDocuments refuses a text that the model would have to cut.
 func (b *backend) EmbedDocuments(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(b.cores + 1) // one more waits its turn, so that no core idles between texts
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one more waits its turn, so that no core idles between texts
 	for i, text := range texts {
 		group.Go(func() error {
-			ids := b.tokenizer.Append(nil, text)
+			ids := b.model.Tokenizer.Append(nil, text)
 			if len(ids) > b.MaxTokens() {
 				return embedder.Reject(fmt.Errorf("a text has %d tokens, and the model reads %d", len(ids), b.MaxTokens()))
 			}
@@ -71,7 +56,7 @@ func (b *backend) EmbedDocuments(ctx context.Context, texts []string) ([][]float
 // EmbedQuery reads a long query in windows and adds them up, so that no word goes unread.
 func (b *backend) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
 	vector := make([]float32, b.card.bert.Hidden)
-	for ids := b.tokenizer.Append(nil, text); ; {
+	for ids := b.model.Tokenizer.Append(nil, text); ; {
 		window := ids[:min(len(ids), b.MaxTokens())]
 		if err := b.accumulate(ctx, b.queries, vector, window); err != nil {
 			return nil, err
@@ -83,34 +68,18 @@ func (b *backend) EmbedQuery(ctx context.Context, text string) ([]float32, error
 }
 
 // accumulate adds the pooled states of ids to sum. A sum points the same way as a mean.
-func (b *backend) accumulate(ctx context.Context, turns *semaphore.Weighted, sum []float32, ids []int32) error {
-	if err := turns.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer turns.Release(1)
-	if b.closed {
-		return errors.New("the model is closed")
-	}
-	framed := slices.Concat([]int32{b.tokenizer.First}, ids, []int32{b.tokenizer.Last})
-	return b.encoder.Encode(framed, func(states []float32) {
+func (b *backend) accumulate(ctx context.Context, turns *bert.Turns, sum []float32, ids []int32) error {
+	framed := slices.Concat([]int32{b.model.Tokenizer.First}, ids, []int32{b.model.Tokenizer.Last})
+	pool := func(states []float32) {
 		if b.card.pooling == clsPooling {
 			states = states[:len(sum)]
 		}
 		for state := range slices.Chunk(states, len(sum)) {
 			f32.Add(sum, sum, state)
 		}
-	})
+	}
+	return turns.Run(ctx, func() error { return b.model.Encode(framed, nil, pool) })
 }
 
 // Close waits for the texts that are running, and frees the model.
-func (b *backend) Close() error {
-	for _, turns := range []*semaphore.Weighted{b.documents, b.queries} {
-		_ = turns.Acquire(context.Background(), int64(b.cores)) // fails only when the context ends
-		defer turns.Release(int64(b.cores))
-	}
-	if b.closed {
-		return nil
-	}
-	b.closed = true
-	return b.encoder.Close()
-}
+func (b *backend) Close() error { return b.model.Close() }

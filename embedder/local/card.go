@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/braid/braid/internal/bert"
 	"github.com/braid/braid/internal/hub"
 )
@@ -31,18 +29,14 @@ type card struct {
 	queryPrefix, documentPrefix string
 }
 
-func readCard(ctx context.Context, repo *hub.Repo, name string) (card, error) {
-	var c card
-	if err := readJSON(ctx, repo, "config.json", &c.bert); err != nil {
-		return c, err
-	}
-	if err := c.bert.Validate(); err != nil {
+func readCard(ctx context.Context, repo *hub.Repo, name string) (c card, err error) {
+	if c.bert, err = bert.ReadConfig(ctx, repo); err != nil {
 		return c, err
 	}
 	var prompts struct {
 		Prompts map[string]string `json:"prompts"`
 	}
-	if err := optional(readJSON(ctx, repo, "config_sentence_transformers.json", &prompts)); err != nil {
+	if err := optional(repo.ReadJSON(ctx, "config_sentence_transformers.json", &prompts)); err != nil {
 		return c, err
 	}
 	p := prompts.Prompts
@@ -50,7 +44,6 @@ func readCard(ctx context.Context, repo *hub.Repo, name string) (card, error) {
 	if c.queryPrefix == "" && c.documentPrefix == "" {
 		c.queryPrefix, c.documentPrefix = customaryPrefixes(name)
 	}
-	var err error
 	if c.pooling, err = readPooling(ctx, repo); err != nil {
 		return c, err
 	}
@@ -74,7 +67,7 @@ func readPooling(ctx context.Context, repo *hub.Repo) (string, error) {
 		Path string `json:"path"`
 		Type string `json:"type"`
 	}
-	if err := readJSON(ctx, repo, "modules.json", &modules); err != nil {
+	if err := repo.ReadJSON(ctx, "modules.json", &modules); err != nil {
 		return "", fmt.Errorf("%w; braid needs a sentence-transformers model, which states its pooling", err)
 	}
 	var settings map[string]any
@@ -82,7 +75,7 @@ func readPooling(ctx context.Context, repo *hub.Repo) (string, error) {
 		switch kind := strings.TrimPrefix(path.Ext(module.Type), "."); kind {
 		case "Transformer", "Normalize":
 		case "Pooling":
-			if err := readJSON(ctx, repo, path.Join(module.Path, "config.json"), &settings); err != nil {
+			if err := repo.ReadJSON(ctx, path.Join(module.Path, "config.json"), &settings); err != nil {
 				return "", err
 			}
 		default:
@@ -110,23 +103,12 @@ func readMaxLength(ctx context.Context, repo *hub.Repo, positions int) (int, err
 		Sequence float64 `json:"max_seq_length"`
 		Model    float64 `json:"model_max_length"` // 1e30 where unset
 	}
-	err := optional(readJSON(ctx, repo, "sentence_bert_config.json", &limits))
+	err := optional(repo.ReadJSON(ctx, "sentence_bert_config.json", &limits))
 	if err == nil && limits.Sequence == 0 {
-		err = optional(readJSON(ctx, repo, "tokenizer_config.json", &limits))
+		err = optional(repo.ReadJSON(ctx, "tokenizer_config.json", &limits))
 	}
 	most := float64(positions)
 	return int(min(cmp.Or(limits.Sequence, limits.Model, most), most)), err
-}
-
-func readJSON(ctx context.Context, repo *hub.Repo, file string, v any) error {
-	data, err := repo.ReadFile(ctx, file)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	return nil
 }
 
 func optional(err error) error {

@@ -44,35 +44,45 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// An Encoder turns token ids into one vector a token. It is safe for concurrent
-// use, and each call runs on the calling thread alone.
+// An Output is what an encoder gives for a text.
+type Output int
+
+// The outputs.
+const (
+	// States is a vector for each token.
+	States Output = iota
+	// Relevance is the one number of a cross-encoder's head.
+	Relevance
+)
+
+// An Encoder runs a model on token ids. It is safe for concurrent use, and each call runs on the calling thread alone.
 type Encoder struct {
 	config                  Config
+	output                  Output
 	weights                 *weights
 	words, positions, types []float32
-	session                 *ort.DynamicAdvancedSession
 	buffers                 sync.Pool
+
+	closing sync.RWMutex
+	session *ort.DynamicAdvancedSession // nil once closed
 }
 
-// Open loads a model. The runtime must be loaded first.
-func Open(config Config, weightsPath string, quantize bool) (*Encoder, error) {
-	if err := config.Validate(); err != nil {
-		return nil, err
-	}
+func open(config Config, weightsPath string, options Options) (*Encoder, error) {
 	w, err := openWeights(weightsPath)
 	if err != nil {
 		return nil, err
 	}
 	e := &Encoder{
 		config:    config,
+		output:    options.Output,
 		weights:   w,
 		words:     w.get("embeddings.word_embeddings.weight", config.Vocabulary, config.Hidden),
 		positions: w.get("embeddings.position_embeddings.weight", config.Positions, config.Hidden),
 		types:     w.get("embeddings.token_type_embeddings.weight", config.TokenTypes, config.Hidden),
 		buffers:   sync.Pool{New: func() any { return new([]float32) }},
 	}
-	graph := graphWriter{Config: config, weights: w, quantize: quantize}
-	output := graph.encoder()
+	graph := graphWriter{Config: config, weights: w, quantize: options.Precision == Int8}
+	output := graph.model(options.Output)
 	if err = w.err; err == nil {
 		e.session, err = newSession(graph.Model(), string(output))
 	}
@@ -99,40 +109,66 @@ func newSession(model []byte, output string) (*ort.DynamicAdvancedSession, error
 	return ort.NewDynamicAdvancedSessionWithONNXData(model, []string{inputName}, []string{output}, options)
 }
 
-// Encode runs the model and passes the tokens' vectors, end to end, to use,
-// which must not keep them.
-func (e *Encoder) Encode(ids []int32, use func(states []float32)) error {
-	if len(ids) == 0 || len(ids) > e.config.Positions || int(slices.Max(ids)) >= e.config.Vocabulary {
+// Encode runs the model on a text, or on a pair if second is not empty, and
+// passes the output to use, which must not keep it.
+func (e *Encoder) Encode(first, second []int32, use func(output []float32)) error {
+	e.closing.RLock()
+	defer e.closing.RUnlock()
+	if e.session == nil {
+		return errors.New("the model is closed")
+	}
+	ids := append(slices.Clip(first), second...)
+	if len(ids) == 0 || len(ids) > e.config.Positions || int(slices.Max(ids)) >= e.config.Vocabulary || len(second) > 0 && e.config.TokenTypes < 2 {
 		return fmt.Errorf("the model cannot take these %d tokens", len(ids))
 	}
 	width := e.config.Hidden
-	size := len(ids) * width
+	in := ort.NewShape(1, int64(len(ids)), int64(width))
+	out := in
+	if e.output == Relevance {
+		out = ort.NewShape(1, 1, 1)
+	}
+	size := int(in.FlattenedSize() + out.FlattenedSize())
 	buffer := e.buffers.Get().(*[]float32)
 	defer e.buffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], 2*size)[:2*size]
-	embeddings, states := (*buffer)[:size], (*buffer)[size:]
+	*buffer = slices.Grow((*buffer)[:0], size)[:size]
+	embeddings, output := (*buffer)[:in.FlattenedSize()], (*buffer)[in.FlattenedSize():]
 
 	for i, id := range ids {
-		row := embeddings[i*width:][:width]
-		f32.Add(row, e.words[int(id)*width:][:width], e.types[:width])
+		row, segment := embeddings[i*width:][:width], e.types
+		if i >= len(first) {
+			segment = e.types[width:]
+		}
+		f32.Add(row, e.words[int(id)*width:][:width], segment[:width])
 		f32.Add(row, row, e.positions[i*width:][:width])
 	}
-	shape := ort.NewShape(1, int64(len(ids)), int64(width))
-	var tensors [2]ort.Value
-	for i, data := range [][]float32{embeddings, states} {
-		tensor, err := ort.NewTensor(shape, data)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = tensor.Destroy() }()
-		tensors[i] = tensor
-	}
-	if err := e.session.Run(tensors[:1], tensors[1:]); err != nil {
+	if err := e.run(in, embeddings, out, output); err != nil {
 		return err
 	}
-	use(states)
+	use(output)
 	return nil
 }
 
-// Close frees the model. No call may be running.
-func (e *Encoder) Close() error { return errors.Join(e.session.Destroy(), e.weights.close()) }
+func (e *Encoder) run(inShape ort.Shape, in []float32, outShape ort.Shape, out []float32) error {
+	input, err := ort.NewTensor(inShape, in)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = input.Destroy() }()
+	output, err := ort.NewTensor(outShape, out)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = output.Destroy() }()
+	return e.session.Run([]ort.Value{input}, []ort.Value{output})
+}
+
+// Close waits for the texts that are running, and frees the model.
+func (e *Encoder) Close() error {
+	e.closing.Lock()
+	defer e.closing.Unlock()
+	if e.session == nil {
+		return nil
+	}
+	defer func() { e.session = nil }()
+	return errors.Join(e.session.Destroy(), e.weights.close())
+}

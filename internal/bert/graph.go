@@ -20,21 +20,33 @@ type graphWriter struct {
 	quantize bool
 }
 
-// encoder writes everything after the embedding lookup and returns the name of the output.
-func (g *graphWriter) encoder() onnx.Value {
+// model writes everything after the embedding lookup and returns the name of the output.
+func (g *graphWriter) model(output Output) onnx.Value {
 	x := g.norm(g.Input(inputName, 1, -1, g.Hidden), "embeddings.LayerNorm")
 	for i := range g.Layers {
-		x = g.layer(x, fmt.Sprintf("encoder.layer.%d.", i))
+		wanted := x
+		if output == Relevance && i == g.Layers-1 { // the head reads the first token alone
+			wanted = g.Op("Gather", []onnx.Value{x, g.Int64s([]int64{0}, 1)}, onnx.Int("axis", 1))
+		}
+		x = g.layer(wanted, x, fmt.Sprintf("encoder.layer.%d.", i))
 	}
-	g.Output(x, 1, -1, g.Hidden)
+	if output == States {
+		g.Output(x, 1, -1, g.Hidden)
+		return x
+	}
+	g.quantize = false // for one token it would save nothing
+	pooled := g.Op("Tanh", []onnx.Value{g.dense(x, "pooler.dense", g.Hidden, g.Hidden)})
+	x = g.dense(pooled, "classifier", g.Hidden, 1)
+	g.Output(x, 1, 1, 1)
 	return x
 }
 
-func (g *graphWriter) layer(x onnx.Value, prefix string) onnx.Value {
-	var qkv []onnx.Value
-	for _, part := range []string{"query", "key", "value"} {
-		qkv = append(qkv, g.dense(x, prefix+"attention.self."+part, g.Hidden, g.Hidden))
+// layer returns the next states of the tokens x, which attend to all.
+func (g *graphWriter) layer(x, all onnx.Value, prefix string) onnx.Value {
+	project := func(from onnx.Value, part string) onnx.Value {
+		return g.dense(from, prefix+"attention.self."+part, g.Hidden, g.Hidden)
 	}
+	qkv := []onnx.Value{project(x, "query"), project(all, "key"), project(all, "value")}
 	attended := g.Op("com.microsoft.MultiHeadAttention", qkv, onnx.Int("num_heads", g.Heads))
 	x = g.residual(x, attended, prefix+"attention.output", g.Hidden)
 

@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Progress is told when a download starts, or resumes at done bytes. It returns
@@ -30,6 +32,17 @@ var (
 	repoName   = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 	commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
+
+// Locate splits a model's name from its @revision, and makes a folder's path absolute.
+func Locate(model string) (name, revision string) {
+	if info, err := os.Stat(model); err == nil && info.IsDir() {
+		if folder, err := filepath.Abs(model); err == nil {
+			return folder, ""
+		}
+	}
+	name, revision, _ = strings.Cut(model, "@")
+	return name, revision
+}
 
 // Open finds a model by folder, or by its name on the Hub and a revision, which
 // defaults to main. A revision that is in the cache is used without asking the Hub.
@@ -100,6 +113,18 @@ func (r *Repo) ReadFile(ctx context.Context, file string) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(path)
+}
+
+// ReadJSON decodes a file of the model.
+func (r *Repo) ReadJSON(ctx context.Context, file string, v any) error {
+	data, err := r.ReadFile(ctx, file)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
 }
 
 func (r *Repo) resolve(ctx context.Context, branch string) (string, error) {

@@ -25,6 +25,7 @@ type Attribute message
 const (
 	float32Type = 1
 	int8Type    = 3
+	int64Type   = 7
 
 	microsoft = "com.microsoft"
 )
@@ -59,6 +60,11 @@ func (g *Graph) Floats(data []float32, shape ...int) Value {
 // Int8s adds a constant.
 func (g *Graph) Int8s(data []int8, shape ...int) Value {
 	return g.constant(int8Type, raw.Bytes(data), shape)
+}
+
+// Int64s adds a constant.
+func (g *Graph) Int64s(data []int64, shape ...int) Value {
+	return g.constant(int64Type, raw.Bytes(data), shape)
 }
 
 // Op adds an operator with one output. One of ONNX Runtime's own is written "com.microsoft.Name".

@@ -7,7 +7,7 @@ package raw
 import "unsafe"
 
 // Bytes returns the memory of a slice.
-func Bytes[T float32 | int8](numbers []T) []byte {
+func Bytes[T float32 | int8 | int64](numbers []T) []byte {
 	var one T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(one)))
 }
