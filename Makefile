@@ -34,9 +34,8 @@ fuzz:
 bench:
 	go run ./bench -data $(DATA) -qdrant "$(QDRANT)" ingest query workers $(if $(QDRANT),qdrant)
 
-quality: build
-	bin/braid eval $(DATA)/judged/scifact
-	bin/braid eval $(DATA)/judged/scifact --precision float32
+quality:
+	go run ./bench -data $(DATA) quality chunking reranking
 
 # Rewrites the token digests and vectors that the tests compare with. It needs sentence-transformers.
 reference:

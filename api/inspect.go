@@ -98,6 +98,7 @@ type StatusReply struct {
 	// Exists is false until a worker has taken the collection's first put.
 	Exists    bool     `json:"exists"`
 	Settings  Settings `json:"settings"`
+	Defaults  Defaults `json:"defaults"`
 	Documents int      `json:"documents"`
 	Chunks    int      `json:"chunks"`
 	Pending   int      `json:"pending"`
@@ -122,6 +123,7 @@ type Settings struct {
 	DocumentPrefix string `json:"document_prefix,omitempty"`
 	ChunkSize      int    `json:"chunk_size,omitzero"`
 	ChunkOverlap   int    `json:"chunk_overlap,omitzero"`
+	Language       string `json:"language,omitempty"`
 }
 
 // A Failure is a write that was given up. It is also the body of the failed event.

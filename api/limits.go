@@ -18,6 +18,7 @@ const (
 	MaxFilterValues     = 100_000
 	MaxCandidates       = 1000 // on each side
 	MaxLimit            = 1000
+	MaxRerankDepth      = 1000
 	MaxNeighbors        = 20
 	MaxTimeoutMS        = 600_000
 )

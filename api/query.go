@@ -15,6 +15,9 @@ const (
 	DefaultCandidates = 100
 	DefaultK          = 60
 	DefaultTimeout    = 5 * time.Second
+
+	DefaultRerankDepth   = 30
+	DefaultRerankTimeout = 3 * time.Second
 )
 
 // A Mode says which retrievers a query uses.
@@ -27,26 +30,6 @@ const (
 	Vector  Mode = "vector"
 )
 
-// A Method is a way to fuse rankings.
-type Method string
-
-// The fusion methods.
-const (
-	RRF      Method = "rrf"
-	Weighted Method = "weighted"
-)
-
-// A Normalizer puts a side's scores on a common scale for weighted fusion.
-type Normalizer string
-
-// The normalizers.
-const (
-	MinMax       Normalizer = "minmax"
-	Max          Normalizer = "max"
-	Bounded      Normalizer = "bounded"
-	Distribution Normalizer = "distribution"
-)
-
 // A Query is a search. Only Text is required. Fields are pointers where zero differs from absent.
 type Query struct {
 	Text string `json:"query"`
@@ -54,6 +37,8 @@ type Query struct {
 	Vector []float32 `json:"vector,omitempty"`
 	Mode   Mode      `json:"mode,omitempty"`
 	Filter Filter    `json:"filter,omitzero"`
+	// Phrases makes each "quoted phrase" of Text a condition, on both sides.
+	Phrases bool `json:"phrases,omitzero"`
 
 	Limit  *int `json:"limit,omitzero"`
 	Offset int  `json:"offset,omitzero"`
@@ -69,10 +54,18 @@ type Query struct {
 	// PerDocument caps the hits from one document. Zero is no cap.
 	PerDocument int `json:"per_document,omitzero"`
 	// Neighbors widens each hit by this many chunks each way.
-	Neighbors int  `json:"neighbors,omitzero"`
-	Rerank    bool `json:"rerank,omitzero"`
+	Neighbors int `json:"neighbors,omitzero"`
 
-	// AllowDegraded false turns the failure of one side into an error.
+	// Rerank has a cross-encoder reorder the first RerankDepth results, within RerankTimeoutMS.
+	Rerank          *bool `json:"rerank,omitzero"`
+	RerankDepth     int   `json:"rerank_depth,omitzero"`
+	RerankTimeoutMS int   `json:"rerank_timeout_ms,omitzero"`
+	// MMR trades relevance, at 1, against diversity, at 0.
+	MMR *float64 `json:"mmr,omitzero"`
+	// Explain adds an [Explanation] to the reply.
+	Explain bool `json:"explain,omitzero"`
+
+	// AllowDegraded false turns the failure of one side, or of the reranker, into an error.
 	AllowDegraded *bool `json:"allow_degraded,omitzero"`
 	Wait
 }
@@ -117,47 +110,22 @@ func (s Sides[T]) inRange(field string, low, high T) error {
 	)
 }
 
-// Fusion says how the two rankings become one.
-type Fusion struct {
-	Method  Method         `json:"method,omitempty"`
-	Weights Sides[float64] `json:"weights,omitzero"`
-	// K is RRF's rank constant.
-	K *float64 `json:"k,omitzero"`
-	// Normalizer and Floors are for the weighted method.
-	Normalizer Normalizer     `json:"normalizer,omitempty"`
-	Floors     Sides[float64] `json:"floors,omitzero"`
-	// Window cuts each side's list, and the fused list, to this length. Zero cuts nothing.
-	Window int `json:"window,omitzero"`
-}
-
-// RankConstant returns K or its default.
-func (f Fusion) RankConstant() float64 { return valueOr(f.K, DefaultK) }
-
-func (f Fusion) validate() error {
-	const huge = 1e6
-	switch {
-	case f.Weights.Or(Keyword, 1) == 0 && f.Weights.Or(Vector, 1) == 0:
-		return BadRequestf(`field "fusion.weights": one weight must be above zero`)
-	case f.Method != Weighted && f.Normalizer != "":
-		return BadRequestf(`field "fusion.normalizer" needs "method": "weighted"`)
-	case f.Normalizer != Bounded && f.Floors != Sides[float64]{}:
-		return BadRequestf(`field "fusion.floors" needs "normalizer": "bounded"`)
-	}
-	return cmp.Or(
-		oneOf("fusion.method", f.Method, RRF, Weighted),
-		oneOf("fusion.normalizer", f.Normalizer, MinMax, Max, Bounded, Distribution),
-		inRange("fusion.k", f.RankConstant(), 0, huge),
-		inRange("fusion.window", f.Window, 0, 2*MaxCandidates),
-		f.Weights.inRange("fusion.weights", 0, huge),
-		f.Floors.inRange("fusion.floors", -huge, huge),
-	)
-}
-
 // PageSize returns Limit or its default.
 func (q Query) PageSize() int { return valueOr(q.Limit, DefaultLimit) }
 
 // Deduplicates returns Dedup or its default, true.
 func (q Query) Deduplicates() bool { return valueOr(q.Dedup, true) }
+
+// Reranks returns Rerank or its default, false. A query without text has nothing to rerank by.
+func (q Query) Reranks() bool { return valueOr(q.Rerank, false) && strings.TrimSpace(q.Text) != "" }
+
+// RerankedDepth returns RerankDepth or its default.
+func (q Query) RerankedDepth() int { return cmp.Or(q.RerankDepth, DefaultRerankDepth) }
+
+// RerankTimeout returns the reranker's time budget. The request's own deadline may come first.
+func (q Query) RerankTimeout() time.Duration {
+	return cmp.Or(time.Duration(q.RerankTimeoutMS)*time.Millisecond, DefaultRerankTimeout)
+}
 
 // MayDegrade returns AllowDegraded or its default, true.
 func (q Query) MayDegrade() bool { return valueOr(q.AllowDegraded, true) }
@@ -182,8 +150,8 @@ func (q Query) Validate() error {
 		return BadRequestf(`field "query" is missing or empty`)
 	case !utf8.ValidString(q.Text):
 		return BadRequestf(`field "query" must be UTF-8`)
-	case q.Rerank:
-		return BadRequestf(`field "rerank": this version of braid has no reranker`)
+	case valueOr(q.Rerank, false) && !q.Reranks():
+		return BadRequestf(`field "rerank" needs the text in "query"`)
 	case q.Vector != nil:
 		if err := ValidateVector("vector", q.Vector); err != nil {
 			return err
@@ -196,6 +164,9 @@ func (q Query) Validate() error {
 		inRange("offset", q.Offset, 0, math.MaxInt32),
 		inRange("per_document", q.PerDocument, 0, math.MaxInt32),
 		inRange("neighbors", q.Neighbors, 0, MaxNeighbors),
+		inRange("rerank_depth", q.RerankDepth, 0, MaxRerankDepth),
+		inRange("rerank_timeout_ms", q.RerankTimeoutMS, 0, MaxTimeoutMS),
+		inRange("mmr", valueOr(q.MMR, 1), 0, 1),
 		q.Candidates.inRange("candidates", 1, MaxCandidates),
 		q.Fusion.validate(),
 		q.Wait.Validate(),

@@ -7,10 +7,14 @@ type Reply struct {
 	Total int `json:"total"`
 	// Empty says why there are no hits.
 	Empty Emptiness `json:"empty,omitempty"`
+	// Fusion is nil in keyword and vector mode.
+	Fusion *Weighing `json:"fusion,omitzero"`
 	// Degraded lists what failed. The hits come from what did not.
 	Degraded []Degradation `json:"degraded"`
 	TraceID  string        `json:"trace_id"`
 	TookMS   float64       `json:"took_ms"`
+
+	Explanation *Explanation `json:"explanation,omitzero"`
 }
 
 // An Emptiness is the reason that a reply has no hits.
@@ -43,6 +47,9 @@ type Hit struct {
 	// Keyword and Vector are nil where that side did not return the chunk.
 	Keyword *Placement `json:"keyword,omitzero"`
 	Vector  *Placement `json:"vector,omitzero"`
+	// Fused is its place before reranking, and Reranked after, if it was within the depth.
+	Fused    *Placement `json:"fused,omitzero"`
+	Reranked *Placement `json:"reranked,omitzero"`
 	// Duplicates are the other documents' candidates with equal or nearly equal text.
 	Duplicates []Source `json:"duplicates,omitempty"`
 }

@@ -23,6 +23,7 @@ const (
 	OpDelete   Operation = "delete"
 	OpFailed   Operation = "failed"
 	OpQuery    Operation = "query"
+	OpWhy      Operation = "why"
 	OpGet      Operation = "get"
 	OpList     Operation = "list"
 	OpStatus   Operation = "status"

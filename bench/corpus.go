@@ -83,7 +83,7 @@ func (b *bench) embedOnce(ctx context.Context, texts []string) []float32 {
 // queries returns the sets' distinct queries, at most perSet of each, in a fixed random order.
 func (b *bench) queries(perSet int) (texts []string) {
 	for _, set := range englishSets {
-		queries := must(eval.ReadQueries(b.folder(set)))
+		queries := must(eval.Read(b.folder(set)))
 		for _, q := range queries[:min(len(queries), perSet)] {
 			texts = append(texts, strings.TrimSpace(q.Text))
 		}

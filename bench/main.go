@@ -36,7 +36,10 @@ func main() {
 	ctx := context.Background()
 	b.model = must(local.Open(ctx, local.Config{}))
 	for _, name := range flag.Args() {
-		run, known := map[string]func(context.Context){"ingest": b.ingest, "query": b.query, "workers": b.workers, "qdrant": b.qdrant}[name]
+		run, known := map[string]func(context.Context){
+			"ingest": b.ingest, "query": b.query, "workers": b.workers, "qdrant": b.qdrant,
+			"quality": b.quality, "reranking": b.reranking, "chunking": b.chunking,
+		}[name]
 		if !known {
 			log.Fatalf("there is no benchmark %q", name)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/braid/braid/pipeline"
 )
 
-// A node is what braid serve runs, on an empty folder, with a client connected over loopback.
+// A node is what braid serve runs, with a client connected over loopback.
 type node struct {
 	*client.Client
 	folder  string
@@ -23,10 +23,14 @@ type node struct {
 }
 
 func serve(ctx context.Context, config pipeline.Config) *node {
-	n := &node{folder: must(os.MkdirTemp("", "braid-bench"))}
+	return serveIn(ctx, must(os.MkdirTemp("", "braid-bench")), "bench", config)
+}
+
+func serveIn(ctx context.Context, folder, collection string, config pipeline.Config) *node {
+	n := &node{folder: folder}
 	n.server = must(natsserver.Start(natsserver.Config{Folder: filepath.Join(n.folder, "nats"), Listen: natsserver.AnyPort, Log: slog.Default()}))
 	n.conns = []*nats.Conn{must(nats.Connect(n.server.URL()))}
-	n.Client = must(client.New(n.conns[0], "bench"))
+	n.Client = must(client.New(n.conns[0], collection))
 	n.start(ctx, config)
 	return n
 }
@@ -47,11 +51,16 @@ func (n *node) stopWorkers() {
 	n.workers = nil
 }
 
+// stop also deletes the data.
 func (n *node) stop() {
+	n.close()
+	check(os.RemoveAll(n.folder))
+}
+
+func (n *node) close() {
 	n.stopWorkers()
 	for _, nc := range n.conns {
 		nc.Close()
 	}
 	n.server.Stop()
-	check(os.RemoveAll(n.folder))
 }

@@ -44,6 +44,11 @@ func (c *Client) Query(ctx context.Context, q api.Query) (api.Reply, error) {
 	return call[api.Reply](ctx, c, api.OpQuery, q)
 }
 
+// Why says what became of one document in a query.
+func (c *Client) Why(ctx context.Context, r api.WhyRequest) (api.WhyReply, error) {
+	return call[api.WhyReply](ctx, c, api.OpWhy, r)
+}
+
 // Status describes the collection, and the document or write that the request names.
 func (c *Client) Status(ctx context.Context, r api.StatusRequest) (api.StatusReply, error) {
 	return call[api.StatusReply](ctx, c, api.OpStatus, r)

@@ -63,6 +63,14 @@ func (m *Model) MaxTokens() int {
 	return m.tokenizer.MaxTokens() - m.CountTokens(m.identity.DocumentPrefix)
 }
 
+// Coverage returns the share of a text's words that the model knows. It is 1 unless the backend has a Coverage method.
+func (m *Model) Coverage(text string) float64 {
+	if vocabulary, ok := m.backend.(interface{ Coverage(text string) float64 }); ok {
+		return vocabulary.Coverage(text)
+	}
+	return 1
+}
+
 // EmbedDocuments returns a unit vector for each text, or an error and none.
 func (m *Model) EmbedDocuments(ctx context.Context, texts []string) ([][]float32, error) {
 	inputs := make([]string, len(texts))

@@ -15,17 +15,11 @@ import (
 	"github.com/braid/braid/loader"
 )
 
-// A Query is a question and the documents judged for it.
-type Query struct {
-	ID, Text string
-	Judged   Judgments
-}
-
 // CorpusPath returns the file of a BEIR folder's documents.
 func CorpusPath(folder string) string { return filepath.Join(folder, "corpus.jsonl") }
 
-// ReadQueries returns the queries of a BEIR folder that qrels/test.tsv judges, in the order of their file.
-func ReadQueries(folder string) ([]Query, error) {
+// readBEIR returns the queries of a BEIR folder that qrels/test.tsv judges, in the order of their file.
+func readBEIR(folder string) ([]Query, error) {
 	qrels := filepath.Join(folder, "qrels", "test.tsv")
 	judged, err := readJudgments(qrels)
 	if err != nil {
@@ -34,7 +28,8 @@ func ReadQueries(folder string) ([]Query, error) {
 	var queries []Query
 	err = eachLine(filepath.Join(folder, "queries.jsonl"), func(line []byte) error {
 		var fields struct {
-			Text string `json:"text"`
+			Text  string `json:"text"`
+			Class string `json:"class"`
 		}
 		if err := json.Unmarshal(line, &fields); err != nil {
 			return err
@@ -46,7 +41,7 @@ func ReadQueries(folder string) ([]Query, error) {
 		if judged[id] == nil {
 			return nil
 		}
-		queries = append(queries, Query{ID: id, Text: fields.Text, Judged: judged[id]})
+		queries = append(queries, Query{ID: id, Text: fields.Text, Class: fields.Class, Judged: judged[id]})
 		delete(judged, id)
 		if strings.TrimSpace(fields.Text) == "" {
 			return errors.New(`field "text" is missing or empty`)

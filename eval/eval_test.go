@@ -26,7 +26,7 @@ func readQueries(t *testing.T, qrels string) ([]eval.Query, error) {
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "qrels"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "qrels", "test.tsv"), []byte(qrels), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "queries.jsonl"), []byte(`{"_id": 1, "text": "one", "class": "x"}`+"\n"+`{"_id": "2", "text": "unjudged"}`), 0o644))
-	return eval.ReadQueries(folder)
+	return eval.Read(folder)
 }
 
 func TestJudgmentsAreReadHoweverTheyWereSaved(t *testing.T) {
@@ -39,7 +39,7 @@ func TestJudgmentsAreReadHoweverTheyWereSaved(t *testing.T) {
 	} {
 		queries, err := readQueries(t, qrels)
 		require.NoError(t, err, qrels)
-		require.Equal(t, []eval.Query{{ID: "1", Text: "one", Judged: eval.Judgments{"a": 2, "b": 0}}}, queries, qrels)
+		require.Equal(t, []eval.Query{{ID: "1", Text: "one", Class: "x", Judged: eval.Judgments{"a": 2, "b": 0}}}, queries, qrels)
 	}
 }
 

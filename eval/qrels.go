@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/loader"
 )
 
 // columns says where a row has the query's id, the document's id and the grade.
@@ -49,9 +50,7 @@ func readJudgments(path string) (map[string]Judgments, error) {
 
 func readHeader(row []string) *columns {
 	find := func(name string) int {
-		return slices.IndexFunc(row, func(cell string) bool {
-			return strings.EqualFold(strings.NewReplacer("_", "-", " ", "-").Replace(cell), name)
-		})
+		return slices.IndexFunc(row, func(cell string) bool { return loader.SameName(cell, name) })
 	}
 	if c := (columns{find("query-id"), find("corpus-id"), find("score")}); min(c.query, c.document, c.grade) >= 0 {
 		return &c
@@ -75,7 +74,11 @@ func (c *columns) gradeOf(row []string) (int, bool) {
 	if len(row) <= max(c.query, c.document, c.grade) {
 		return 0, false
 	}
-	grade, err := strconv.ParseFloat(row[c.grade], 64)
+	return parseGrade(row[c.grade])
+}
+
+func parseGrade(text string) (int, bool) {
+	grade, err := strconv.ParseFloat(text, 64)
 	return int(grade), err == nil && grade == math.Trunc(grade) && math.Abs(grade) <= math.MaxInt32
 }
 

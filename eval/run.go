@@ -5,62 +5,98 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braid/braid/api"
 )
 
-// A Searcher answers queries, as braid's client does.
+// A Searcher is a collection, as braid's client reaches it.
 type Searcher interface {
 	Query(ctx context.Context, q api.Query) (api.Reply, error)
+	Why(ctx context.Context, r api.WhyRequest) (api.WhyReply, error)
 }
 
-// Run sends each query in one mode, and returns the mean scores of the first k documents.
-func Run(ctx context.Context, s Searcher, queries []Query, mode api.Mode, k int) (Scores, error) {
-	scores := make([]Scores, len(queries))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+// A Run is the documents that each query returned, best first, and how long its first page took.
+type Run struct {
+	Rankings [][]string
+	Times    []time.Duration
+}
+
+// Search sends the queries one at a time, under some settings, and gathers the first k documents of each.
+func Search(ctx context.Context, s Searcher, queries []Query, settings api.Query, k int) (Run, error) {
+	run := Run{make([][]string, len(queries)), make([]time.Duration, len(queries))}
 	for i, q := range queries {
-		group.Go(func() error {
-			ranking, err := rankDocuments(ctx, s, q.Text, mode, k)
-			if err != nil {
-				return fmt.Errorf("query %s: %w", api.Quote(q.ID), err)
-			}
-			scores[i] = Score(ranking, q.Judged, k)
-			return nil
-		})
+		var err error
+		if run.Rankings[i], run.Times[i], err = rankDocuments(ctx, s, q.asked(settings), k); err != nil {
+			return run, fmt.Errorf("query %s: %w", api.Quote(q.ID), err)
+		}
 	}
-	err := group.Wait()
-	return Mean(scores), err
+	return run, nil
+}
+
+// Mean returns the mean scores of a run's first k documents.
+func (r Run) Mean(queries []Query, k int) Scores {
+	scores := make([]Scores, len(queries))
+	for i, q := range queries {
+		scores[i] = Score(r.Rankings[i], q.Judged, k)
+	}
+	return Mean(scores)
 }
 
 // rankDocuments ranks each document by its best chunk. A hit's duplicates follow it.
-func rankDocuments(ctx context.Context, s Searcher, text string, mode api.Mode, k int) ([]string, error) {
-	const chunksPerDocument, pageSize = 10, 50
-	depth := min(max(api.DefaultCandidates, chunksPerDocument*k), api.MaxCandidates)
-	q := api.Query{
-		Text: text, Mode: mode, PerDocument: 1, Limit: new(min(k, pageSize)),
-		Candidates:    api.Sides[int]{Keyword: &depth, Vector: &depth},
-		AllowDegraded: new(false), // a side that is down must not pass for a bad ranking
-		Wait:          api.Wait{TimeoutMS: 60_000},
-	}
-	var ranking []string
+func rankDocuments(ctx context.Context, s Searcher, q api.Query, k int) (ranking []string, took time.Duration, err error) {
+	const pageSize = 100
 	add := func(source api.Source) {
-		if !slices.Contains(ranking, source.ID) {
+		if len(ranking) < k && !slices.Contains(ranking, source.ID) {
 			ranking = append(ranking, source.ID)
 		}
 	}
-	for {
+	began := time.Now()
+	for q.Limit = new(min(k, pageSize)); ; {
 		reply, err := s.Query(ctx, q)
+		if q.Offset == 0 {
+			took = time.Since(began)
+		}
 		for _, hit := range reply.Hits {
 			add(hit.Source)
 			for _, duplicate := range hit.Duplicates {
 				add(duplicate)
 			}
 		}
-		if q.Offset += q.PageSize(); err != nil || len(ranking) >= k || q.Offset >= reply.Total {
-			return ranking, err
+		if q.Offset += q.PageSize(); err != nil || len(ranking) == k || q.Offset >= reply.Total {
+			return ranking, took, err
 		}
 	}
+}
+
+// explainAll returns each query's candidates.
+func explainAll(ctx context.Context, s Searcher, queries []Query, settings api.Query) ([]api.Explanation, error) {
+	settings.Explain, settings.Limit = true, new(1)
+	all := make([]api.Explanation, len(queries))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, q := range queries {
+		group.Go(func() error {
+			reply, err := s.Query(ctx, q.asked(settings))
+			if err != nil {
+				return fmt.Errorf("query %s: %w", api.Quote(q.ID), err)
+			}
+			if reply.Explanation != nil { // a collection that is still empty has none
+				all[i] = *reply.Explanation
+			}
+			return nil
+		})
+	}
+	return all, group.Wait()
+}
+
+// pick returns the values at some positions.
+func pick[T any](values []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for i, at := range positions {
+		picked[i] = values[at]
+	}
+	return picked
 }

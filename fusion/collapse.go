@@ -10,7 +10,7 @@ type Texts interface {
 
 // Collapse folds each result into a better one from another document with equal
 // or nearly equal text, and keeps at most perDocument results of each document.
-// Nil texts turns off the first, and zero the second. It reuses the slice.
+// Nil texts turns off the first, and zero the second.
 //
 // Both happen in one pass. Were the cap applied afterwards, dropping a result
 // would take the other documents folded into it along.
@@ -19,7 +19,7 @@ func Collapse(results []Result, texts Texts, perDocument int) []Result {
 	for i := 0; i < len(results) && texts != nil; i++ {
 		prints[i] = texts.Fingerprint(results[i])
 	}
-	kept, keptPrints := results[:0], prints[:0]
+	kept, keptPrints := make([]Result, 0, len(results)), prints[:0]
 	shown := map[string]int{}
 	for i, result := range results {
 		twin := -1

@@ -15,6 +15,7 @@ import (
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/retriever/analyzer"
 	"github.com/braid/braid/retriever/keyword"
 )
 
@@ -44,14 +45,14 @@ func TestCheckFindsAndMendsDamageThatOpeningMisses(t *testing.T) {
 			require.NoError(t, os.WriteFile(r.indexFile("vectors.f32"), bytes.Repeat([]byte{1}, len(vectors)), 0o600))
 		},
 		"postings do not match": func() {
-			index, err := keyword.Open(r.indexFile("keyword"))
+			index, err := keyword.Open(r.indexFile("keyword"), analyzer.English)
 			require.NoError(t, err)
 			snapshot, err := index.Snapshot()
 			require.NoError(t, err)
 			var batch keyword.Batch
 			batch.State, err = snapshot.State()
 			require.NoError(t, errors.Join(err, snapshot.Payloads(func(slot retriever.Slot, payload []byte) error {
-				batch.Remove, batch.Add = append(batch.Remove, slot), append(batch.Add, keyword.Entry{Slot: slot, Text: "wrong", Payload: bytes.Clone(payload)})
+				batch.Remove, batch.Add = append(batch.Remove, slot), append(batch.Add, []keyword.Entry{{Slot: slot, Text: keyword.Text{Body: "wrong"}, Payload: bytes.Clone(payload)}})
 				return nil
 			})))
 			require.NoError(t, errors.Join(snapshot.Close(), index.Apply(batch), index.Close()))

@@ -19,6 +19,7 @@ import (
 	"github.com/braid/braid/pipeline/query"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/reranker"
 	"github.com/braid/braid/retriever/qdrant"
 	"github.com/braid/braid/tracing"
 )
@@ -44,6 +45,8 @@ type Config struct {
 	Roles Role
 	// Models supplies the embedders. An [embedder.Model] is one.
 	Models embedder.Source
+	// Reranker serves the queries that ask for one. Without it they are answered in the fused order, marked degraded.
+	Reranker reranker.Reranker
 	// Folder holds the query worker's indexes. Each worker needs its own.
 	Folder string
 	// Lazy loads a collection's model and index at its first request, instead of at the start.
@@ -145,7 +148,7 @@ func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, trace
 		}
 	}
 	service := query.Config{
-		Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Required: w.catalog.required,
+		Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Reranker: config.Reranker, Catalog: w.catalog.trusted,
 		Tracer: tracer, Log: config.Log, Capacity: config.Capacity,
 	}
 	if config.Qdrant != nil {
@@ -178,7 +181,7 @@ func loadModels(ctx context.Context, config Config, catalog *streams.Catalog) er
 	}
 	model, err := config.Models.Default(ctx)
 	if err == nil {
-		_, err = config.Ingest.Chunking(model)
+		_, err = config.Ingest.Collection("", model)
 	}
 	return err
 }

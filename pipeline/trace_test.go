@@ -48,7 +48,7 @@ func TestSpansHoldEveryCandidateOfAllThreeRankings(t *testing.T) {
 	require.Equal(t, "EMBEDDING", spans["CreateEmbeddings"]["openinference.span.kind"])
 	require.Subset(t, spans["fusion"], attributes{
 		"braid.fusion.method": "rrf", "braid.fusion.k": 20.0, "braid.fusion.weights.keyword": 1.0, "braid.fusion.weights.vector": 2.0,
-		"braid.candidates.keyword": int64(100), "braid.candidates.vector": int64(100), "braid.candidates": int64(reply.Total),
+		"braid.candidates.keyword": int64(100), "braid.candidates.vector": int64(100),
 	})
 	require.Greater(t, reply.Total, 100)
 	for i, hit := range reply.Hits {
@@ -60,7 +60,7 @@ func TestSpansHoldEveryCandidateOfAllThreeRankings(t *testing.T) {
 			}
 		}
 	}
-	require.Equal(t, int64(0), trace(r.search("zzqv").TraceID, "query")["keyword"]["braid.candidates"])
+	require.Equal(t, int64(0), trace(r.search("zzqv").TraceID, "query")["keyword"]["braid.candidates.returned"])
 }
 
 func TestTextEntersSpansOnlyWhenAskedFor(t *testing.T) {

@@ -72,11 +72,11 @@ func (w *watcher) stop() {
 	w.running.Wait()
 }
 
-// required returns the fields that a collection's reads must filter on. An old copy of the rules lets no read through.
-func (w *watcher) required(collection string) ([]string, error) {
+// trusted returns the catalog, unless the copy is old: old rules must let no read through.
+func (w *watcher) trusted() (*streams.Catalog, error) {
 	latest := w.latest.Load()
 	if time.Since(latest.time) > w.staleness {
 		return nil, api.Errorf(api.Unavailable, "this worker has not been able to read the catalog for %s", time.Since(latest.time).Round(time.Second))
 	}
-	return latest.catalog.Required[collection], nil
+	return latest.catalog, nil
 }

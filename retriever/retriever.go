@@ -24,8 +24,16 @@ type Query struct {
 	Vector []float32 // of length 1
 	Filter api.Filter
 	Limit  int
-	// Among, if set, holds the only chunks that the embedded vector index need consider. They pass the filter.
+	// Among, if set, holds the only chunks that the embedded indexes need consider. They pass the filter.
 	Among *Selection
+}
+
+// Allowed returns the chunks that may be hits.
+func (q Query) Allowed() Selection {
+	if q.Among != nil {
+		return *q.Among
+	}
+	return q.Corpus.Select(q.Filter)
 }
 
 // A Hit is a chunk and its score. A higher score is better.

@@ -30,7 +30,7 @@ func (t *Top) Floor() float64 { return t.floor }
 
 // Hits returns the hits, best first. The Top must not be used afterwards.
 func (t *Top) Hits() []Hit {
-	slices.SortFunc(t.heap, t.compare)
+	slices.SortFunc(t.heap, t.corpus.compare)
 	return t.heap
 }
 
@@ -43,7 +43,7 @@ func (t *Top) insert(hit Hit) bool {
 		for i := t.limit / 2; i >= 0; i-- {
 			t.sink(i)
 		}
-	case t.limit > 0 && t.compare(hit, t.heap[0]) < 0:
+	case t.limit > 0 && t.corpus.compare(hit, t.heap[0]) < 0:
 		t.heap[0] = hit
 		t.sink(0)
 	default:
@@ -55,10 +55,10 @@ func (t *Top) insert(hit Hit) bool {
 
 func (t *Top) sink(i int) {
 	for child := 2*i + 1; child < len(t.heap); i, child = child, 2*child+1 {
-		if child+1 < len(t.heap) && t.compare(t.heap[child+1], t.heap[child]) > 0 {
+		if child+1 < len(t.heap) && t.corpus.compare(t.heap[child+1], t.heap[child]) > 0 {
 			child++
 		}
-		if t.compare(t.heap[child], t.heap[i]) <= 0 {
+		if t.corpus.compare(t.heap[child], t.heap[i]) <= 0 {
 			return
 		}
 		t.heap[i], t.heap[child] = t.heap[child], t.heap[i]
@@ -66,10 +66,10 @@ func (t *Top) sink(i int) {
 }
 
 // compare is negative if a ranks ahead of b. Slots depend on history, so they never break a tie.
-func (t *Top) compare(a, b Hit) int {
+func (c *Corpus) compare(a, b Hit) int {
 	if a.Score != b.Score {
 		return cmp.Compare(b.Score, a.Score)
 	}
-	x, y := t.corpus.Chunk(a.Slot), t.corpus.Chunk(b.Slot)
+	x, y := c.Chunk(a.Slot), c.Chunk(b.Slot)
 	return cmp.Or(strings.Compare(x.Document.ID, y.Document.ID), cmp.Compare(x.Number, y.Number))
 }

@@ -44,6 +44,12 @@ func (c *counter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = c.Export(r.Context(), &request)
 }
 
+type longIDs int
+
+func (n longIDs) Len() int               { return int(n) }
+func (longIDs) At(int) tracing.Candidate { return tracing.Candidate{ID: strings.Repeat("x", 100)} }
+func (longIDs) Text(int) string          { return "" }
+
 func TestLargeRankingsReachACollectorWhole(t *testing.T) {
 	const spans, candidates = 150, 200 // about 8 MB, twice what gRPC takes in one message
 	received := &counter{}
@@ -63,7 +69,7 @@ func TestLargeRankingsReachACollectorWhole(t *testing.T) {
 		require.NoError(t, err)
 		for range spans {
 			_, span := tracing.New(provider, false).Ranking(t.Context(), "fusion")
-			span.Candidates(candidates, func(int) tracing.Candidate { return tracing.Candidate{ID: strings.Repeat("x", 100)} })
+			span.Record(tracing.Retrieved, longIDs(candidates))
 			span.Finish(nil)
 		}
 		require.NoError(t, provider.Shutdown(t.Context()))

@@ -4,8 +4,6 @@ package tracing
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"strings"
 
 	oi "github.com/Arize-ai/openinference/go/openinference-semantic-conventions"
@@ -17,11 +15,8 @@ import (
 	"github.com/braid/braid/api"
 )
 
-const (
-	// passagesShown is how many of a ranking's candidates carry their text.
-	passagesShown = 10
-	passageBytes  = 16 << 10
-)
+// passageBytes is the most of one text that a span carries.
+const passageBytes = 16 << 10
 
 // A Tracer starts spans.
 type Tracer struct {
@@ -76,6 +71,16 @@ func (t *Tracer) Embedding(ctx context.Context, model string, texts int) (contex
 	return ctx, span
 }
 
+// Reranking starts a span for a call of a reranker.
+func (t *Tracer) Reranking(ctx context.Context, model, query string, depth int) (context.Context, Span) {
+	ctx, span := t.start(ctx, "rerank", oi.SpanKindReranker)
+	span.SetAttributes(attribute.String(oi.RerankerModelName, model), attribute.Int(oi.RerankerTopK, depth))
+	if t.content {
+		span.SetAttributes(attribute.String(oi.RerankerQuery, query))
+	}
+	return ctx, span
+}
+
 func (t *Tracer) start(ctx context.Context, name, kind string, options ...trace.SpanStartOption) (context.Context, Span) {
 	ctx, span := t.tracer.Start(ctx, name, options...)
 	span.SetAttributes(attribute.String(oi.OpenInferenceSpanKind, kind))
@@ -91,37 +96,6 @@ func (s Span) Query(text string, filter api.Filter) {
 	if !filter.IsZero() {
 		s.SetAttributes(attribute.String("braid.filter", clip(filter.String())))
 	}
-}
-
-// A Candidate is an entry of a ranking.
-type Candidate struct {
-	ID    string
-	Chunk int
-	Score float64
-	// Detail is further members of its JSON metadata, each after a comma.
-	Detail string
-	Text   func() string
-}
-
-// Candidates records a whole ranking. at is called only if the span is recorded.
-func (s Span) Candidates(n int, at func(i int) Candidate) {
-	if !s.IsRecording() {
-		return
-	}
-	attributes := make([]attribute.KeyValue, 0, 3*n+passagesShown+1)
-	attributes = append(attributes, attribute.Int("braid.candidates", n))
-	for i := range n {
-		c, prefix := at(i), oi.RetrievalDocuments+"."+strconv.Itoa(i)+"."
-		attributes = append(attributes,
-			attribute.String(prefix+oi.DocumentID, c.ID),
-			attribute.Float64(prefix+oi.DocumentScore, c.Score),
-			attribute.String(prefix+oi.DocumentMetadata, fmt.Sprintf(`{"rank":%d,"chunk":%d%s}`, i+1, c.Chunk, c.Detail)),
-		)
-		if s.content && i < passagesShown {
-			attributes = append(attributes, attribute.String(prefix+oi.DocumentContent, clip(c.Text())))
-		}
-	}
-	s.SetAttributes(attributes...)
 }
 
 // Finish ends the span. An error's own words may quote a user, so without content only its code is recorded.

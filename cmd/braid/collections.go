@@ -10,6 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/braid/braid/api"
+	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/streams"
 )
@@ -17,13 +19,13 @@ import (
 func (a *app) collectionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "collections",
-		Short: "List, drop and protect collections",
+		Short: "List, create, drop, configure and protect collections",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withStreams(cmd.Context(), inspecting, func(_ *nats.Conn, s *streams.Streams) error { return listCollections(cmd.Context(), s) })
 		},
 	}
-	cmd.AddCommand(a.dropCommand(), a.requireCommand(), a.confineCommand())
+	cmd.AddCommand(a.createCommand(), a.dropCommand(), a.defaultsCommand(), a.requireCommand(), a.confineCommand())
 	return cmd
 }
 
@@ -42,6 +44,69 @@ func listCollections(ctx context.Context, s *streams.Streams) error {
 		rows = append(rows, []any{c.Name, c.Model.Name, pending, failed, strings.Join(catalog.Required[c.Name], " ")})
 	}
 	return printRows(rows...)
+}
+
+func (a *app) createCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Make an empty collection with this command's --embedder, --language and chunk flags, instead of the workers'",
+		Example: "  braid collections create handbuch --language de",
+		Args:    cobra.MatchAll(needs("a collection's name"), cobra.ExactArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := api.ValidateCollection(args[0]); err != nil {
+				return err
+			}
+			return a.withStreams(cmd.Context(), writing, func(_ *nats.Conn, s *streams.Streams) error {
+				made, err := a.create(cmd.Context(), s, args[0])
+				if err == nil && !made {
+					err = fmt.Errorf("collection %q exists, with other settings", args[0])
+				}
+				return err
+			})
+		},
+	}
+}
+
+// create makes a collection as the flags describe it, and reports whether the one of that name now is so.
+func (a *app) create(ctx context.Context, s *streams.Streams, name string) (bool, error) {
+	shelf := local.NewShelf(a.model)
+	defer shelf.Close()
+	model, err := shelf.Default(ctx)
+	if err != nil {
+		return false, err
+	}
+	wanted, err := a.workers.Ingest.Collection(name, model)
+	if err != nil {
+		return false, err
+	}
+	made, err := s.Create(ctx, wanted)
+	return made.Settings() == wanted.Settings(), err
+}
+
+func (a *app) defaultsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "defaults NAME JSON",
+		Short:   "Set the fusion, candidates and reranking of the queries that name none",
+		Example: `  braid collections defaults kb '{"fusion": {"method": "rrf"}, "rerank": true}'` + "\n  braid collections defaults kb '{}'",
+		Args:    cobra.MatchAll(needsAtLeast(2, "a collection's name and settings"), cobra.ExactArgs(2)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var defaults api.Defaults
+			if err := api.Decode([]byte(args[1]), &defaults); err != nil {
+				return err
+			}
+			return a.setDefaults(cmd.Context(), args[0], defaults)
+		},
+	}
+}
+
+func (a *app) setDefaults(ctx context.Context, collection string, defaults api.Defaults) error {
+	return a.withStreams(ctx, inspecting, func(_ *nats.Conn, s *streams.Streams) error {
+		if _, err := s.Collection(ctx, collection); err != nil {
+			return err
+		}
+		defer letWorkersNotice()
+		return s.SetDefaults(ctx, collection, defaults)
+	})
 }
 
 func (a *app) dropCommand() *cobra.Command {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
 // A purpose says what a command needs of the workers, should it have to run them itself.
@@ -44,13 +47,21 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 	if err != nil {
 		return err
 	}
-	if err := a.checkSettings(ctx, c); err != nil {
-		return err
+	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
+	if err == nil && !status.Exists && h == nil && p == writing && slices.ContainsFunc(creationFlags, a.flags.Changed) {
+		err = fmt.Errorf(`the running worker would create %q with its own settings; make it first with "braid collections create" and these flags`, a.collection)
 	}
-	if h != nil && p != inspecting {
-		if err := a.warmUp(ctx, h, p); err != nil {
-			return err
-		}
+	if err == nil {
+		err = a.checkSettings(status)
+	}
+	if err == nil {
+		a.language, err = analyzer.For(status.Settings.Language)
+	}
+	if err == nil && h != nil {
+		err = a.warmUp(ctx, h, p, status.Defaults)
+	}
+	if err != nil {
+		return err
 	}
 	return use(c)
 }
@@ -97,12 +108,21 @@ func (a *app) enter(ctx context.Context, undo *cleanups) (*datadir.Dir, *datadir
 }
 
 // warmUp loads the model and the index now, so that no deadline runs while they download or open.
-func (a *app) warmUp(ctx context.Context, h *host, p purpose) error {
+func (a *app) warmUp(ctx context.Context, h *host, p purpose, defaults api.Defaults) error {
+	reranks := cmp.Or(ifSet(a.flags, "rerank", a.flags.GetBool), defaults.Rerank, new(false))
+	if *reranks && a.flags.Lookup("rerank") != nil && h.reranker != nil {
+		if _, err := h.reranker.Load(ctx); err != nil {
+			return err
+		}
+	}
+	if p == inspecting {
+		return nil
+	}
 	collection, err := h.workers.Streams.Collection(ctx, a.collection)
 	if api.CodeOf(err) == api.NotFound && p == writing {
 		model, err := h.models.Default(ctx)
 		if err == nil {
-			_, err = a.workers.Ingest.Chunking(model)
+			_, err = a.workers.Ingest.Collection(a.collection, model)
 		}
 		return err
 	}
@@ -112,12 +132,11 @@ func (a *app) warmUp(ctx context.Context, h *host, p purpose) error {
 	return err
 }
 
+// creationFlags are those, besides --embedder, that only a new collection can take.
+var creationFlags = []string{"language", "precision", "query-prefix", "document-prefix", "chunk-size", "chunk-overlap"}
+
 // checkSettings refuses a flag that the collection, or the worker that will create it, would not honour.
-func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
-	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
-	if err != nil {
-		return err
-	}
+func (a *app) checkSettings(status api.StatusReply) (err error) {
 	s := status.Settings
 	has, wants := s.Embedder, local.NewShelf(a.model).DefaultName()
 	if _, revision, _ := strings.Cut(a.model.Model, "@"); has == wants && len(revision) == len(s.Revision) && revision != s.Revision {
@@ -128,7 +147,7 @@ func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
 		case !a.flags.Changed(flag) || has == wants:
 			return nil
 		case !status.Exists:
-			return fmt.Errorf("the running worker creates collections with --%s %q, not %q", flag, has, wants)
+			return fmt.Errorf("the running worker creates collections with --%s %q, not %q; make this one with: braid collections create", flag, has, wants)
 		}
 		return fmt.Errorf("collection %q was built with --%s %q, not %q; leave the flag out, or use another --collection", a.collection, flag, has, wants)
 	}
@@ -136,7 +155,7 @@ func (a *app) checkSettings(ctx context.Context, c *client.Client) error {
 		return err
 	}
 	for flag, has := range map[string]string{
-		"precision": s.Precision, "query-prefix": s.QueryPrefix, "document-prefix": s.DocumentPrefix,
+		"language": s.Language, "precision": s.Precision, "query-prefix": s.QueryPrefix, "document-prefix": s.DocumentPrefix,
 		"chunk-size": strconv.Itoa(s.ChunkSize), "chunk-overlap": strconv.Itoa(s.ChunkOverlap),
 	} {
 		err = errors.Join(err, mismatch(flag, has, a.flags.Lookup(flag).Value.String()))

@@ -55,15 +55,13 @@ var emptyReasons = map[api.Emptiness]string{
 	api.WindowExhausted: "the offset is past the last hit",
 }
 
-func (s style) printReply(w io.Writer, q api.Query, reply api.Reply) {
-	for _, d := range reply.Degraded {
-		note("degraded: %s", d.Reason)
-	}
+func (s style) printReply(w io.Writer, q api.Query, reply api.Reply, language *analyzer.Analyzer) {
+	noteDegraded(reply.Degraded)
 	if len(reply.Hits) == 0 {
 		fmt.Fprintf(w, "no hits: %s\n", emptyReasons[reply.Empty])
 		return
 	}
-	terms := queryTerms(q.Text)
+	match := language.Matcher(q.Text)
 	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%4s  %7s  %7s  %6s  %s", "rank", "score", "keyword", "vector", "source")))
 	for i, hit := range reply.Hits {
 		source := s.paint(bold, printable(hit.ID))
@@ -71,12 +69,15 @@ func (s style) printReply(w io.Writer, q api.Query, reply api.Reply) {
 			source += "  " + s.paint(dim, runewidth.Truncate(printable(place), max(s.width-34-runewidth.StringWidth(hit.ID), 20), "…"))
 		}
 		fmt.Fprintf(w, "%4d  %7.4f  %7s  %6s  %s\n", q.Offset+i+1, hit.Score, rank(hit.Keyword), rank(hit.Vector), source)
-		if excerpt := s.excerpt(hit.Text, terms); excerpt != "" {
+		if excerpt := s.excerpt(hit.Text, match); excerpt != "" {
 			fmt.Fprintln(w, indent+excerpt)
 		}
 		for _, duplicate := range hit.Duplicates {
 			fmt.Fprintln(w, indent+s.paint(dim, "also in "+printable(duplicate.ID)))
 		}
+	}
+	if q.Explain && reply.Fusion != nil {
+		fmt.Fprintln(w, s.paint(dim, printable(describeWeighing(reply.Fusion))))
 	}
 	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%d of %s in %.1f ms, trace %s", len(reply.Hits), plural(reply.Total, "hit"), reply.TookMS, printable(reply.TraceID))))
 }
@@ -95,27 +96,17 @@ func rank(p *api.Placement) string {
 	return strconv.Itoa(p.Rank)
 }
 
-func queryTerms(query string) map[string]bool {
-	terms := map[string]bool{}
-	for _, known := range []bool{true, false} { // identifiers both whole and by their parts
-		for _, term := range analyzer.Query(query, func(string) bool { return known }) {
-			terms[term] = true
-		}
+func noteDegraded(degraded []api.Degradation) {
+	for _, d := range degraded {
+		note("degraded: %s", d.Reason)
 	}
-	return terms
 }
 
 // excerpt returns one line of a passage, from where the most different query terms stand together.
-func (s style) excerpt(text string, terms map[string]bool) string {
+func (s style) excerpt(text string, match func(string) []analyzer.Token) string {
 	const lead = 20
 	text = printable(strings.Join(strings.Fields(text), " "))
-	var matches []analyzer.Token
-	for token := range analyzer.Tokens(text) {
-		matched := false
-		if token.Walk(func(t analyzer.Term) { matched = matched || terms[t.Text] }); matched {
-			matches = append(matches, token)
-		}
-	}
+	matches := match(text)
 	width := s.width - len(indent) - 2
 	start, opening := 0, ""
 	if at := densest(matches, width-lead); at > lead && runewidth.StringWidth(text) > width {

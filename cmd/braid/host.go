@@ -13,6 +13,7 @@ import (
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline"
+	"github.com/braid/braid/reranker"
 	"github.com/braid/braid/retriever/qdrant"
 	"github.com/braid/braid/tracing"
 )
@@ -41,9 +42,10 @@ type host struct {
 	lasting bool
 	drain   time.Duration
 
-	nc      *nats.Conn
-	url     string
-	workers *pipeline.Workers
+	nc       *nats.Conn
+	url      string
+	workers  *pipeline.Workers
+	reranker *reranker.Lazy // may be nil
 }
 
 // start runs the workers and invites guests.
@@ -64,6 +66,15 @@ func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 		return nil
 	})
 
+	if h.reranker = a.newReranker(); h.reranker != nil {
+		config.Reranker = h.reranker
+		undo.add(h.reranker.Close)
+		if h.lasting && a.flags.Changed("reranker") { // a worker that is told which to use should not find it wrong at the first query
+			if _, err := h.reranker.Load(ctx); err != nil {
+				return err
+			}
+		}
+	}
 	if a.qdrant.URL != "" {
 		if config.Qdrant, err = qdrant.Connect(a.qdrant); err != nil {
 			return err

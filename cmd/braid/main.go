@@ -56,7 +56,8 @@ Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
 		return fmt.Errorf("%w; see %q (put -- before a query that starts with a dash)", err, cmd.CommandPath()+" --help")
 	})
 	app.addFlags(root.PersistentFlags())
-	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.statusCommand(), app.deleteCommand(), app.evalCommand(),
+	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.whyCommand(), app.statusCommand(), app.deleteCommand(),
+		app.evalCommand(), app.tuneCommand(),
 		app.collectionsCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
 	return root
 }
@@ -80,9 +81,11 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 const alsoVariable = "variable"
 
 // needs checks that a command has at least one argument, and shows a working call if not.
-func needs(what string) cobra.PositionalArgs {
+func needs(what string) cobra.PositionalArgs { return needsAtLeast(1, what) }
+
+func needsAtLeast(n int, what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
+		if len(args) >= n {
 			return nil
 		}
 		example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")

@@ -12,6 +12,7 @@ import (
 	"github.com/braid/braid/client"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -125,6 +126,12 @@ func (o overview) print() error {
 		model += fmt.Sprintf(" (%s, %d dimensions)", s.Precision, s.Dimensions)
 	}
 	rows := [][]any{{"collection", name}, {"embedder", model}}
+	if o.Exists && o.Settings.Language != analyzer.DefaultLanguage {
+		rows = append(rows, []any{"language", o.Settings.Language})
+	}
+	if o.Defaults != (api.Defaults{}) {
+		rows = append(rows, []any{"defaults", compactJSON(o.Defaults)})
+	}
 	if o.counted {
 		rows = append(rows, []any{"documents", o.Documents}, []any{"chunks", o.Chunks})
 	}

@@ -50,6 +50,12 @@ func printJSON(v any) error {
 	return err
 }
 
+// compactJSON is for settings, which always encode.
+func compactJSON(v any) string {
+	data, _ := json.Marshal(v, json.Deterministic(true))
+	return string(data)
+}
+
 // printRows prints aligned columns.
 func printRows(rows ...[]any) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

@@ -35,6 +35,8 @@ func (b *backend) CountTokens(text string) int {
 	return len(b.model.Tokenizer.Append(room[:0], text))
 }
 
+func (b *backend) Coverage(text string) float64 { return b.model.Tokenizer.Coverage(text) }
+
 // EmbedDocuments refuses a text that the model would have to cut.
 func (b *backend) EmbedDocuments(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))

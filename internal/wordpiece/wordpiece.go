@@ -19,6 +19,7 @@ type Tokenizer struct {
 	longestWord           int
 	unknown               int32
 	added                 []addedToken
+	readsHan              bool
 
 	// First and Last are the special tokens around a text.
 	First, Last int32
@@ -64,6 +65,7 @@ func Parse(data []byte) (*Tokenizer, error) {
 		continuations: map[string]int32{},
 		longestWord:   model.LongestWord,
 		added:         file.Added,
+		readsHan:      readsHan(model.Vocabulary),
 	}
 	if n.StripAccents != nil {
 		t.stripAccents = *n.StripAccents

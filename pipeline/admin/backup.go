@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,9 +29,10 @@ const (
 )
 
 type manifest struct {
-	Format   int                 `json:"format"`
-	Epoch    int64               `json:"epoch"`
-	Required map[string][]string `json:"required"`
+	Format   int                     `json:"format"`
+	Epoch    int64                   `json:"epoch"`
+	Required map[string][]string     `json:"required"`
+	Defaults map[string]api.Defaults `json:"defaults,omitempty"`
 }
 
 // Counts says how much a backup holds.
@@ -54,6 +56,13 @@ type backup struct {
 
 func (b *backup) wants(collection string) bool { return b.only == "" || b.only == collection }
 
+// wanted returns the entries of the collections that the backup is for.
+func wanted[T any](b *backup, byCollection map[string]T) map[string]T {
+	kept := maps.Clone(byCollection)
+	maps.DeleteFunc(kept, func(name string, _ T) bool { return !b.wants(name) })
+	return kept
+}
+
 func (b *backup) run(ctx context.Context) error {
 	catalog, err := b.streams.Catalog(ctx, nil)
 	if err != nil {
@@ -63,12 +72,7 @@ func (b *backup) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m := manifest{Format: streams.Format, Epoch: end.Epoch, Required: map[string][]string{}}
-	for name, fields := range catalog.Required {
-		if b.wants(name) {
-			m.Required[name] = fields
-		}
-	}
+	m := manifest{Format: streams.Format, Epoch: end.Epoch, Required: wanted(b, catalog.Required), Defaults: wanted(b, catalog.Defaults)}
 	if err := b.addJSON(manifestEntry, m); err != nil {
 		return err
 	}

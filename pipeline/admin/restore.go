@@ -97,6 +97,9 @@ func (r *restore) inspect(ctx context.Context, name string, data []byte) error {
 func (r *restore) load(ctx context.Context, name string, data []byte) (err error) {
 	switch name {
 	case manifestEntry: // the rules come before the documents that they protect
+		for collection, defaults := range r.manifest.Defaults {
+			err = errors.Join(err, r.streams.SetDefaults(ctx, collection, defaults))
+		}
 		for collection, fields := range r.manifest.Required {
 			err = errors.Join(err, r.streams.Require(ctx, collection, fields))
 		}

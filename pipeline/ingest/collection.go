@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,18 +9,23 @@ import (
 	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
-// Chunking returns the chunk settings that a new collection with this model gets.
-func (c Config) Chunking(model *embedder.Model) (chunker.Config, error) {
-	chunking := chunker.Config{Size: model.MaxTokens(), Overlap: c.ChunkOverlap}
+// Collection returns the settings that a new collection with this model gets.
+func (c Config) Collection(name string, model *embedder.Model) (streams.Collection, error) {
+	made := streams.Collection{
+		Name: name, Model: model.Identity(), Language: c.Language,
+		Chunking: chunker.Config{Size: model.MaxTokens(), Overlap: c.ChunkOverlap},
+	}
 	if c.ChunkSize != nil {
-		chunking.Size = *c.ChunkSize
+		made.Chunking.Size = *c.ChunkSize
 	}
-	if model.Embeds() && chunking.Size > model.MaxTokens() {
-		return chunking, fmt.Errorf("chunk size is %d, but %s reads only %d tokens", chunking.Size, model.Identity().Name, model.MaxTokens())
+	if model.Embeds() && made.Chunking.Size > model.MaxTokens() {
+		return made, fmt.Errorf("chunk size is %d, but %s reads only %d tokens", made.Chunking.Size, made.Model.Name, model.MaxTokens())
 	}
-	return chunking, chunking.Validate()
+	_, err := analyzer.For(c.Language)
+	return made, cmp.Or(err, made.Chunking.Validate())
 }
 
 // admit checks that this worker can serve a collection's puts, so that it takes none from one that can.
@@ -56,11 +62,11 @@ func (w *Worker) create(ctx context.Context, name string) (streams.Collection, e
 	if err != nil {
 		return streams.Collection{}, err
 	}
-	chunking, err := w.config.Chunking(model)
+	collection, err := w.config.Collection(name, model)
 	if err != nil {
-		return streams.Collection{}, err
+		return collection, err
 	}
-	return w.streams.Create(ctx, streams.Collection{Name: name, Model: model.Identity(), Chunking: chunking})
+	return w.streams.Create(ctx, collection)
 }
 
 // neverWritten reports whether a collection neither exists nor has a put waiting from before a sequence.

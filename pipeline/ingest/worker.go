@@ -33,6 +33,8 @@ type Config struct {
 	// The size defaults to all that the model reads.
 	ChunkSize    *int
 	ChunkOverlap int
+	// Language is recorded in each new collection too. The default is English.
+	Language string
 	// Concurrency is how many of one collection's puts are worked on at a time.
 	// The default is four for each core.
 	Concurrency int

@@ -7,11 +7,11 @@ import (
 
 // authorize refuses a read without the filter that its collection requires.
 func (s *Service) authorize(collection string, filter api.Filter) error {
-	fields, err := s.Required(collection)
+	catalog, err := s.Catalog()
 	if err != nil {
 		return err
 	}
-	return filter.Require(fields)
+	return filter.Require(catalog.Required[collection])
 }
 
 // protects reports whether a collection requires a filter, or may.

@@ -1,131 +1,75 @@
 package query
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
+	"time"
 
-	"go.opentelemetry.io/otel/attribute"
+	"github.com/tphakala/simd/f32"
 
-	"github.com/braid/braid/api"
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/retriever"
-	"github.com/braid/braid/tracing"
 )
 
-var normalizers = map[api.Normalizer]fusion.Normalizer{
-	api.MinMax:       fusion.MinMax,
-	api.Max:          fusion.Max,
-	api.Bounded:      fusion.Bounded,
-	api.Distribution: fusion.Distribution,
-}
-
-// rank turns the sides' hits into a reply. Only the last step knows which page is wanted.
-func (s *search) rank(ctx context.Context) (api.Reply, error) {
-	lists, cut := s.lists()
-	_, span := s.Tracer.Ranking(ctx, "fusion")
-	results := s.fuse(lists)
-	s.describeFusion(span, results)
-	span.Finish(nil)
-
+// rank turns the sides' hits into the results of all pages. No step knows which page is wanted.
+func (s *search) rank(ctx context.Context) error {
+	began := time.Now()
+	s.fuse(ctx)
 	var texts fusion.Texts
 	if s.Deduplicates() {
 		texts = resultTexts{s}
 	}
-	results = fusion.Collapse(results, texts, s.PerDocument)
+	s.folded = fusion.Collapse(s.fused, texts, s.PerDocument)
+	s.stages.Keyword, s.stages.Embedding, s.stages.Vector = s.keyword.tookMS, s.vector.embeddingMS, s.vector.tookMS
+	s.stages.Fusion = millisecondsSince(began)
+
+	s.results = slices.Clone(s.folded)
+	if s.Reranks() && len(s.results) > 0 {
+		if err := s.rerank(ctx); err != nil {
+			return err
+		}
+	}
 	if s.MinScore != nil {
-		before := len(results)
-		results = slices.DeleteFunc(results, func(r fusion.Result) bool { return r.Score < *s.MinScore })
-		cut = cut || len(results) < before
-	}
-	results = fusion.Widen(results, s.Neighbors, func(r fusion.Result) int { return s.document(r).Chunks })
-
-	reply := api.Reply{Total: len(results), Degraded: s.degraded}
-	page := results[min(s.Offset, len(results)):min(s.Offset+s.PageSize(), len(results))]
-	for _, result := range page {
-		hit, err := s.hit(result)
-		if err != nil {
-			return reply, err
+		if s.reranked != nil { // the rest have no score that could pass
+			s.results = s.results[:len(s.reranked)]
 		}
-		reply.Hits = append(reply.Hits, hit)
+		s.results = slices.DeleteFunc(s.results, func(r fusion.Result) bool { return r.Score < *s.MinScore })
 	}
-	switch {
-	case len(page) > 0:
-	case len(results) > 0:
-		reply.Empty = api.WindowExhausted
-	case cut:
-		reply.Empty = api.BelowThreshold
-	default:
-		reply.Empty = api.NoMatch
+	if s.MMR != nil {
+		vectors := s.view.Vector()
+		fusion.Diversify(s.results, *s.MMR, func(a, b fusion.Result) float64 {
+			return float64(f32.DotProduct(vectors.Vector(s.slot(a)), vectors.Vector(s.slot(b))))
+		})
 	}
-	return reply, nil
+	s.results = fusion.Widen(s.results, s.Neighbors, func(r fusion.Result) int { return s.document(r).Chunks })
+	return nil
 }
 
-// lists returns the sides' rankings, and whether a threshold shortened one.
-func (s *search) lists() (lists []fusion.List, cut bool) {
-	for _, side := range s.sides {
-		list := fusion.List{Candidates: side.candidates, Weight: s.Fusion.Weights.Or(side.name, 1), Floor: s.Fusion.Floors.Or(side.name, 0)}
-		threshold := s.Thresholds.Or(side.name, math.Inf(-1))
-		if at := slices.IndexFunc(list.Candidates, func(c fusion.Candidate) bool { return c.Score < threshold }); at >= 0 {
-			list.Candidates, cut = list.Candidates[:at], true
-		}
-		lists = append(lists, list)
+func (s *search) fuse(ctx context.Context) {
+	_, span := s.Tracer.Ranking(ctx, "fusion")
+	defer span.Finish(nil)
+	settings := s.Query
+	if s.routed {
+		settings.Fusion.Weights.Vector = new(0.0)
 	}
-	return lists, cut
+	if s.fused, s.weighing = fusion.Combine(settings, s.retrieved()); s.routed {
+		s.weighing.Reason = "routed: the keyword side found this short query's identifier, so the vector side did not run"
+	}
+	s.describeFusion(span)
 }
 
-func (s *search) fuse(lists []fusion.List) []fusion.Result {
-	var results []fusion.Result
-	switch {
-	case len(lists) == 1: // nothing to fuse: the side's own scores stand
-		lists[0].Weight = 1
-		results = fusion.Weighted(fusion.Raw, lists...)
-	case s.Fusion.Method == api.Weighted:
-		results = fusion.Weighted(normalizers[cmp.Or(s.Fusion.Normalizer, api.MinMax)], lists...)
-	default:
-		results = fusion.RRF(s.Fusion.RankConstant(), lists...)
-	}
-	return results[:min(len(results), cmp.Or(s.Fusion.Window, len(results)))]
-}
-
-func (s *search) describeFusion(span tracing.Span, results []fusion.Result) {
-	if !span.IsRecording() {
-		return
-	}
-	span.Query(s.Text, s.Filter)
-	switch {
-	case len(s.sides) == 1:
-		span.SetAttributes(attribute.String("braid.fusion.method", "none"))
-	case s.Fusion.Method == api.Weighted:
-		span.SetAttributes(attribute.String("braid.fusion.method", string(api.Weighted)),
-			attribute.String("braid.fusion.normalizer", string(cmp.Or(s.Fusion.Normalizer, api.MinMax))))
-	default:
-		span.SetAttributes(attribute.String("braid.fusion.method", string(api.RRF)),
-			attribute.Float64("braid.fusion.k", s.Fusion.RankConstant()))
-	}
-	for _, side := range s.sides {
-		span.SetAttributes(
-			attribute.Float64("braid.fusion.weights."+string(side.name), s.Fusion.Weights.Or(side.name, 1)),
-			attribute.Int("braid.candidates."+string(side.name), len(side.hits)),
-		)
-	}
-	span.Candidates(len(results), func(i int) tracing.Candidate {
-		c := candidate(s.view.Snapshot, s.slot(results[i]), results[i].Score)
-		for j, rank := range results[i].Ranks {
-			if rank > 0 {
-				c.Detail += fmt.Sprintf(`,"%s_rank":%d`, s.sides[j].name, rank)
-			}
-		}
-		return c
-	})
+func (s *search) retrieved() fusion.Retrieved {
+	evidence := s.keyword.evidence
+	evidence.Coverage = s.vector.evidence.Coverage
+	return fusion.Retrieved{Keyword: s.keyword.candidates, Vector: s.vector.candidates, Evidence: evidence}
 }
 
 // slot finds a result's chunk again, through a side that returned it.
 func (s *search) slot(r fusion.Result) retriever.Slot {
-	i := slices.IndexFunc(r.Ranks, func(rank int) bool { return rank > 0 })
-	return s.sides[i].hits[r.Ranks[i]-1].Slot
+	if rank := r.Ranks[fusion.KeywordSide]; rank > 0 {
+		return s.keyword.hits[rank-1].Slot
+	}
+	return s.vector.hits[r.Ranks[fusion.VectorSide]-1].Slot
 }
 
 func (s *search) document(r fusion.Result) *retriever.Document {
@@ -139,7 +83,4 @@ func (t resultTexts) Fingerprint(r fusion.Result) fusion.Fingerprint {
 	return t.view.Fingerprint(t.slot(r))
 }
 
-func (t resultTexts) Text(r fusion.Result) string {
-	passage, _ := t.view.Passage(t.slot(r)) // reading it again for the reply reports an error
-	return passage.Text
-}
+func (t resultTexts) Text(r fusion.Result) string { return t.view.text(t.slot(r)) }

@@ -3,82 +3,58 @@ package query
 import (
 	"context"
 	"errors"
-	"fmt"
-
-	"go.opentelemetry.io/otel/attribute"
+	"strings"
 
 	"github.com/braid/braid/api"
-	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/retriever"
-	"github.com/braid/braid/tracing"
 )
+
+// routedWords is the most words that a query may have and still be routed.
+const routedWords = 3
+
+var errNoVector = errors.New(`field "vector" is missing; this collection has no model to make one`)
 
 // retrieve runs the sides at the same time, and waits for them until the deadline.
 func (s *search) retrieve(ctx context.Context) error {
-	if err := s.chooseSides(); err != nil {
+	if err := s.suitCollection(); err != nil {
 		return err
 	}
-	type outcome struct {
-		side
-		err error
+	if err := s.findPhrases(ctx); err != nil {
+		return err
 	}
-	outcomes := make([]chan outcome, len(s.sides))
-	for i, one := range s.sides {
-		outcomes[i] = make(chan outcome, 1)
-		s.view.Retain() // a side may outlive the request
-		go func() {
-			defer s.view.Release()
-			hits, err := guard(s.Log, func() ([]retriever.Hit, error) { return s.runSide(ctx, &one) })
-			one.hits, one.candidates = hits, s.name(hits)
-			outcomes[i] <- outcome{one, err}
-		}()
-	}
-	var failures []error
-	for i := range s.sides {
-		o := outcome{side: s.sides[i]}
-		select {
-		case o = <-outcomes[i]:
-		case <-ctx.Done():
-			if o.err = ctx.Err(); len(outcomes[i]) > 0 {
-				o = <-outcomes[i]
-			}
+	switch {
+	case s.Mode == api.Keyword:
+		s.keyword = s.start(ctx, api.Keyword)()
+		return s.keyword.err
+	case s.Mode == api.Vector:
+		if s.vector = s.start(ctx, api.Vector)(); s.vector.err != nil {
+			return s.vector.err
 		}
-		if s.sides[i] = o.side; o.err != nil {
-			failure := s.explain(s.sides[i].name, o.err)
-			failures = append(failures, failure)
-			s.degraded = append(s.degraded, api.Degradation{Source: string(s.sides[i].name), Reason: failure.Error()})
+	case s.Fusion.Route && s.Fusion.Weights.Or(api.Keyword, 1) > 0 && len(strings.Fields(s.Text)) <= routedWords:
+		if s.keyword = s.start(ctx, api.Keyword)(); s.keyword.identifier {
+			s.routed = true
+			return nil
+		}
+		s.vector = s.start(ctx, api.Vector)()
+	default:
+		keyword, vector := s.start(ctx, api.Keyword), s.start(ctx, api.Vector)
+		s.keyword, s.vector = keyword(), vector()
+	}
+	if s.keyword.err != nil && s.vector.err != nil {
+		return errors.Join(s.keyword.err, s.vector.err)
+	}
+	var refusals []error
+	for i, failure := range []error{s.keyword.err, s.vector.err, s.vector.withoutQdrant} {
+		if failure != nil {
+			refusals = append(refusals, s.degrade([]string{"keyword", "vector", "qdrant"}[i], failure))
 		}
 	}
-	allFailed := len(failures) == len(s.sides)
-	if cause := s.sides[len(s.sides)-1].withoutQdrant; cause != nil {
-		failure := api.Errorf(api.Unavailable, "Qdrant failed, so this worker searched its own vectors: %v", cause)
-		failures, s.degraded = append(failures, failure), append(s.degraded, api.Degradation{Source: "qdrant", Reason: failure.Error()})
-	}
-	if allFailed || !s.MayDegrade() {
-		return errors.Join(failures...)
-	}
-	return nil
+	return errors.Join(refusals...)
 }
 
-func (s *search) name(hits []retriever.Hit) []fusion.Candidate {
-	candidates := make([]fusion.Candidate, len(hits))
-	for i, hit := range hits {
-		chunk := s.view.Corpus.Chunk(hit.Slot)
-		candidates[i] = fusion.Candidate{Key: fusion.Key{Document: chunk.Document.ID, Chunk: chunk.Number}, Score: hit.Score}
-	}
-	return candidates
-}
-
-func (s *search) explain(name api.Mode, err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return api.Errorf(api.Timeout, "the %s side did not answer within %s", name, s.Timeout())
-	}
-	return api.Errorf(api.Unavailable, "the %s side failed: %v", name, err)
-}
-
-// chooseSides checks the query against the collection. A keyword-only collection has one side, in any mode but vector.
-func (s *search) chooseSides() error {
+// suitCollection checks the query against the collection. A keyword-only collection has one side, in any mode but vector.
+func (s *search) suitCollection() error {
 	model := s.view.replica.Log.Collection.Model
 	if s.Vector != nil {
 		var err error
@@ -89,64 +65,65 @@ func (s *search) chooseSides() error {
 	switch {
 	case s.Mode == api.Vector && model.Dimensions == 0:
 		return api.BadRequestf(`field "mode": this collection is keyword-only`)
-	case s.Mode == api.Keyword || model.Dimensions == 0:
-		s.sides = []side{{name: api.Keyword}}
+	case s.MMR != nil && model.Dimensions == 0:
+		return api.BadRequestf(`field "mmr": this collection is keyword-only, and MMR compares vectors`)
+	case model.Dimensions == 0:
+		s.Mode = api.Keyword
 	case s.Mode == api.Vector && s.Vector == nil && model.NeedsNoModel():
 		return api.BadRequestf("%v", errNoVector)
-	case s.Mode == api.Vector:
-		s.sides = []side{{name: api.Vector}}
-	default:
-		s.sides = []side{{name: api.Keyword}, {name: api.Vector}}
 	}
 	return nil
 }
 
-var errNoVector = errors.New(`field "vector" is missing; this collection has no model to make one`)
-
-func (s *search) runSide(ctx context.Context, one *side) (hits []retriever.Hit, err error) {
-	name := one.name
-	q := retriever.Query{Corpus: s.view.Corpus, Text: s.Text, Filter: s.Filter, Limit: s.Candidates.Or(name, api.DefaultCandidates)}
-	if s.Fusion.Window > 0 {
-		q.Limit = min(q.Limit, s.Fusion.Window)
+// findPhrases narrows both sides to the chunks with the quoted phrases, as a filter does.
+func (s *search) findPhrases(ctx context.Context) error {
+	if !s.Phrases {
+		return nil
 	}
-	ctx, span := s.Tracer.Ranking(ctx, string(name))
-	defer func() { span.Finish(err) }()
-	span.Query(s.Text, s.Filter)
-	span.SetAttributes(attribute.Int("braid.candidates.requested", q.Limit))
-
-	source := s.view.Keyword()
-	if name == api.Vector {
-		if q.Vector, err = s.embed(ctx, s.view.replica.Log.Collection.Model); err != nil {
-			return nil, err
-		}
-		source = s.view.Vector()
-		if s.Qdrant != nil {
-			q.Among, one.withoutQdrant = s.Qdrant.Narrow(ctx, s.view.replica, s.view.Snapshot, q)
-			span.SetAttributes(attribute.Bool("braid.qdrant", q.Among != nil))
-		}
+	phrases := s.view.Keyword().Analyzer().Phrases(s.Text)
+	if len(phrases) == 0 {
+		return nil
 	}
-	if hits, err = source.Retrieve(ctx, q); err != nil {
-		return nil, err
+	holding, err := s.view.Holding(ctx, s.Filter, phrases)
+	if s.among = &holding; errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.Timeout, "the quoted words are too common to check within %s", s.Timeout())
 	}
-	span.Candidates(len(hits), func(i int) tracing.Candidate { return candidate(s.view.Snapshot, hits[i].Slot, hits[i].Score) })
-	return hits, nil
+	return err
 }
 
-func (s *search) embed(ctx context.Context, identity embedder.Identity) (vector []float32, err error) {
-	switch {
-	case s.Vector != nil:
-		return s.Vector, nil
-	case identity.NeedsNoModel():
-		return nil, errNoVector
+// start runs a side, and returns a function that waits for it until the deadline.
+func (s *search) start(ctx context.Context, name api.Mode) (wait func() side) {
+	done := make(chan side, 1)
+	s.view.Retain() // a side may outlive the request
+	go func() {
+		defer s.view.Release()
+		one, err := guard(s.Log, func() (side, error) { return s.runSide(ctx, name) })
+		if err != nil {
+			one = side{err: s.explain(name, err)}
+		}
+		done <- one
+	}()
+	return func() side {
+		select {
+		case one := <-done:
+			return one
+		case <-ctx.Done():
+			if len(done) > 0 {
+				return <-done
+			}
+			return side{err: s.explain(name, ctx.Err())}
+		}
 	}
-	ctx, span := s.Tracer.Embedding(ctx, identity.Name, 1)
-	defer func() { span.Finish(err) }()
-	model, err := s.Models.For(ctx, identity)
-	if err != nil {
-		return nil, err
+}
+
+func (s *search) explain(name api.Mode, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.Timeout, "the %s side did not answer within %s", name, s.Timeout())
 	}
-	if vector, err = model.EmbedQuery(ctx, s.Text); err != nil {
-		return nil, fmt.Errorf("embed the query: %w", err)
-	}
-	return vector, nil
+	return api.Errorf(api.Unavailable, "the %s side failed: %v", name, err)
+}
+
+// request returns what a side's retriever is asked.
+func (s *search) request(name api.Mode) retriever.Query {
+	return retriever.Query{Corpus: s.view.Corpus, Text: s.Text, Filter: s.Filter, Among: s.among, Limit: fusion.Depth(s.Query, name)}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/braid/braid/pipeline/feed"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/reranker"
 	"github.com/braid/braid/tracing"
 )
 
@@ -38,8 +39,10 @@ type Config struct {
 	Log      *slog.Logger
 	// Qdrant is nil where the embedded index is the whole vector side.
 	Qdrant *feed.Searcher
-	// Required returns the fields that a collection's reads must filter on.
-	Required func(collection string) ([]string, error)
+	// Reranker may be nil.
+	Reranker reranker.Reranker
+	// Catalog returns a recent copy of the catalog, or an error if there is none.
+	Catalog func() (*streams.Catalog, error)
 	// Capacity is the number of requests in hand past which the next is answered "overloaded".
 	Capacity int
 }
@@ -82,6 +85,7 @@ func Start(nc *nats.Conn, config Config) (*Service, error) {
 	s.work, s.stopWork = context.WithCancel(context.Background())
 	for op, answer := range map[api.Operation]endpoint{
 		api.OpQuery:    s.query,
+		api.OpWhy:      s.why,
 		api.OpGet:      decoded(s, s.get),
 		api.OpList:     decoded(s, s.list),
 		api.OpStatus:   decoded(s, s.status),

@@ -13,8 +13,11 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 	if err := api.ValidateCollection(collection); err != nil {
 		return nil, err
 	}
-	reply := api.StatusReply{Collection: collection}
-	var err error
+	catalog, err := s.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	reply := api.StatusReply{Collection: collection, Defaults: catalog.Defaults[collection]}
 	if reply.Pending, err = s.Streams.Inbox.Pending(ctx, collection); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/pipeline/streams"
-	"github.com/braid/braid/retriever"
 )
 
 // Check compares the indexes with the log, and returns what is wrong. Writes may go on meanwhile.
@@ -46,7 +45,7 @@ func (r *Replica) Check(ctx context.Context) (problems []string, err error) {
 	if wrong > 0 {
 		problems = append(problems, fmt.Sprintf("%d documents differ between the index and the log", wrong))
 	}
-	if err := snapshot.postings.Verify(snapshot.indexedText); err != nil {
+	if err := snapshot.postings.Verify(snapshot.IndexedText); err != nil {
 		problems = append(problems, "keyword index: "+err.Error())
 	}
 	return problems, nil
@@ -69,15 +68,6 @@ func (s *Snapshot) holds(entry streams.Entry) bool {
 		}
 	}
 	return true
-}
-
-func (s *Snapshot) indexedText(slot retriever.Slot) (string, error) {
-	doc := s.Corpus.Chunk(slot).Document
-	if doc.Chunks == 0 {
-		return "", nil
-	}
-	passage, err := s.Passage(slot)
-	return indexedText(doc.Title, passage.Chunk, passage.Text), err
 }
 
 // sameJSON compares as a client would, to whom absent and empty are alike.

@@ -10,13 +10,15 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/braid/braid/fusion"
+	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/retriever/analyzer"
 	"github.com/braid/braid/retriever/keyword"
 	"github.com/braid/braid/retriever/vector"
 )
 
 // openStore opens or starts the indexes in a folder. logEnd is the newest version that they can rightly hold.
-func openStore(folder string, dimensions int, logEnd uint64) (_ *store, err error) {
+func openStore(folder string, collection streams.Collection, logEnd uint64) (_ *store, err error) {
 	s := &store{checkpoint: checkpoint{Format: indexFormat}}
 	defer func() {
 		if cause := recover(); cause != nil { // bleve trusts its files
@@ -26,7 +28,11 @@ func openStore(folder string, dimensions int, logEnd uint64) (_ *store, err erro
 			err = errors.Join(err, s.close())
 		}
 	}()
-	if s.keyword, err = keyword.Open(keywordPath(folder)); err != nil {
+	language, err := analyzer.For(collection.Language)
+	if err != nil {
+		return nil, err
+	}
+	if s.keyword, err = keyword.Open(keywordPath(folder), language); err != nil {
 		return nil, err
 	}
 	if err := s.load(); err != nil {
@@ -35,7 +41,7 @@ func openStore(folder string, dimensions int, logEnd uint64) (_ *store, err erro
 	if s.checkpoint.Version > logEnd {
 		return nil, fmt.Errorf("the index is at version %d, past the log's end at %d", s.checkpoint.Version, logEnd)
 	}
-	if dimensions > 0 {
+	if dimensions := collection.Model.Dimensions; dimensions > 0 {
 		s.vector, err = vector.Open(vectorPath(folder), dimensions, s.checkpoint.Slots)
 	}
 	return s, err

@@ -147,11 +147,11 @@ func (s *Set) open(name string) (*follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := openStore(s.path(collection), collection.Model.Dimensions, end)
+	indexes, err := openStore(s.path(collection), collection, end)
 	if err != nil {
 		s.log.Warn("building an index again from the log", "collection", name, "cause", err)
 		if err = os.RemoveAll(s.path(collection)); err == nil {
-			indexes, err = openStore(s.path(collection), collection.Model.Dimensions, end)
+			indexes, err = openStore(s.path(collection), collection, end)
 		}
 	}
 	if err != nil {

@@ -1,13 +1,16 @@
 package replica
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid/braid/api"
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/retriever/analyzer"
 	"github.com/braid/braid/retriever/keyword"
 	"github.com/braid/braid/retriever/vector"
 )
@@ -51,10 +54,10 @@ func (s *Snapshot) Release() {
 }
 
 // Keyword returns the keyword retriever.
-func (s *Snapshot) Keyword() retriever.Retriever { return s.postings }
+func (s *Snapshot) Keyword() *keyword.Snapshot { return s.postings }
 
 // Vector returns the embedded vector retriever, which a keyword-only collection lacks.
-func (s *Snapshot) Vector() retriever.Retriever { return s.vectors }
+func (s *Snapshot) Vector() *vector.Snapshot { return s.vectors }
 
 // Fingerprint returns that of a chunk's text.
 func (s *Snapshot) Fingerprint(slot retriever.Slot) fusion.Fingerprint { return s.fingerprints[slot] }
@@ -66,6 +69,31 @@ func (s *Snapshot) Passage(slot retriever.Slot) (Passage, error) {
 		return Passage{}, err
 	}
 	return payload(data).passage()
+}
+
+// IndexedText reads a chunk with its context, as the keyword side has it.
+func (s *Snapshot) IndexedText(slot retriever.Slot) (keyword.Text, error) {
+	doc := s.Corpus.Chunk(slot).Document
+	if doc.Chunks == 0 {
+		return keyword.Text{}, nil
+	}
+	passage, err := s.Passage(slot)
+	return indexedText(doc.Title, passage.Chunk, passage.Text), err
+}
+
+// Holding returns the chunks that pass a filter and hold every phrase.
+func (s *Snapshot) Holding(ctx context.Context, filter api.Filter, phrases []analyzer.Phrase) (retriever.Selection, error) {
+	return s.postings.Holding(ctx, s.Corpus.Select(filter), phrases, s.IndexedText)
+}
+
+// Document returns the one with an id, or nil. It looks at every document.
+func (s *Snapshot) Document(id string) *retriever.Document {
+	for doc := range s.Corpus.Documents(0) {
+		if doc.ID == id {
+			return doc
+		}
+	}
+	return nil
 }
 
 // Join reads consecutive chunks of a document as one passage: the document's

@@ -16,7 +16,7 @@ import (
 )
 
 // indexFormat is the version of an index folder. One of another version is built again from the log.
-const indexFormat = 1
+const indexFormat = 2
 
 // A store is one collection's indexes on disk. One goroutine at a time uses it.
 //
@@ -65,6 +65,7 @@ func (s *store) apply(entries []streams.Entry) error {
 		doc := &retriever.Document{Summary: entry.Summary(), Version: entry.Version}
 		s.table.Add(doc)
 		s.fingerprints = append(s.fingerprints, make([]fusion.Fingerprint, s.table.Slots()-len(s.fingerprints))...)
+		var chunks []keyword.Entry
 		for number, slot := range doc.Slots {
 			added := keyword.Entry{Slot: slot}
 			if number < len(entry.Chunks) {
@@ -78,8 +79,9 @@ func (s *store) apply(entries []streams.Entry) error {
 			if added.Payload, err = newPayload(entry, number, s.fingerprints[slot]); err != nil {
 				return err
 			}
-			batch.Add = append(batch.Add, added)
+			chunks = append(chunks, added)
 		}
+		batch.Add = append(batch.Add, chunks)
 	}
 	s.checkpoint = checkpoint{Format: indexFormat, Version: entries[len(entries)-1].Version, Slots: s.table.Slots()}
 	current := s.snapshots[len(s.snapshots)-1]
@@ -87,8 +89,15 @@ func (s *store) apply(entries []streams.Entry) error {
 	return s.commit(batch, vectors)
 }
 
-func indexedText(title string, chunk chunker.Chunk, text string) string {
-	return chunk.Context(title) + "\n" + text
+func indexedText(title string, chunk chunker.Chunk, text string) keyword.Text {
+	indexed := keyword.Text{Context: chunker.Chunk{Headings: chunk.Headings}.Context(title), Heading: title, Body: text}
+	if len(chunk.Headings) > 0 {
+		indexed.Heading = chunk.Headings[len(chunk.Headings)-1]
+	}
+	if chunk.TableHeader != "" {
+		indexed.Body = chunk.TableHeader + "\n" + text
+	}
+	return indexed
 }
 
 func (s *store) commit(batch keyword.Batch, vectors []vector.Entry) (err error) {

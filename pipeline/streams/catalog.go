@@ -15,12 +15,14 @@ import (
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
 // The kinds of entry in the catalog, as the part of a subject before the entry's name.
 const (
 	collectionEntry = "collection."
 	requiredEntry   = "required."
+	defaultsEntry   = "defaults."
 	feedEntry       = "feed."
 	epochEntry      = "epoch"
 )
@@ -39,6 +41,8 @@ type Collection struct {
 	Generation string            `json:"generation"`
 	Model      embedder.Identity `json:"model"`
 	Chunking   chunker.Config    `json:"chunking"`
+	// Language is that of the keyword side. Empty is [analyzer.DefaultLanguage].
+	Language string `json:"language,omitempty"`
 }
 
 // Settings describes the collection to clients.
@@ -47,6 +51,7 @@ func (c Collection) Settings() api.Settings {
 	return api.Settings{
 		Embedder: m.Name, Revision: m.Revision, Precision: m.Precision, Dimensions: m.Dimensions,
 		QueryPrefix: m.QueryPrefix, DocumentPrefix: m.DocumentPrefix, ChunkSize: c.Chunking.Size, ChunkOverlap: c.Chunking.Overlap,
+		Language: cmp.Or(c.Language, analyzer.DefaultLanguage),
 	}
 }
 
@@ -130,6 +135,7 @@ func (s *Streams) Drop(ctx context.Context, name string) error {
 	}
 	// The catalog's entry goes last, so a drop that was cut short can be repeated.
 	err = errors.Join(purge(s.Inbox.stream(), api.Subject(name, "*")), s.Discard(ctx, c), purge(s.Failures.stream, s.Failures.subject(name, "*", "*")))
+	err = errors.Join(err, purge(s.catalog, s.subject(defaultsEntry, name)))
 	if uploads, lookErr := s.js.Stream(ctx, "OBJ_"+api.UploadBucket(name)); lookErr == nil {
 		err = errors.Join(err, uploads.Purge(ctx))
 	}
@@ -142,11 +148,23 @@ func (s *Streams) Drop(ctx context.Context, name string) error {
 // Require sets the fields that every read of a collection must filter on. The
 // collection need not exist.
 func (s *Streams) Require(ctx context.Context, name string, fields []string) error {
-	data, err := json.Marshal(fields)
+	return s.set(ctx, requiredEntry, name, fields)
+}
+
+// SetDefaults sets what a collection's queries get for the settings that they leave out.
+func (s *Streams) SetDefaults(ctx context.Context, name string, defaults api.Defaults) error {
+	if err := defaults.Validate(); err != nil {
+		return err
+	}
+	return s.set(ctx, defaultsEntry, name, defaults)
+}
+
+func (s *Streams) set(ctx context.Context, kind, name string, value any) error {
+	data, err := json.Marshal(value)
 	if err = cmp.Or(api.ValidateCollection(name), err); err != nil {
 		return err
 	}
-	_, err = s.js.Publish(ctx, s.subject(requiredEntry, name), data)
+	_, err = s.js.Publish(ctx, s.subject(kind, name), data)
 	return err
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/braid/braid/api"
 )
 
 // WatchInterval is how soon a worker learns of a change to the catalog.
@@ -18,6 +20,8 @@ type Catalog struct {
 	Collections []Collection
 	// Required holds, by collection name, the fields that every read must filter on.
 	Required map[string][]string
+	// Defaults holds, by collection name, the settings of queries that name none.
+	Defaults map[string]api.Defaults
 	// Feeds holds the name of each generation's feed.
 	Feeds map[string]string
 
@@ -35,7 +39,8 @@ func (s *Streams) Catalog(ctx context.Context, known *Catalog) (*Catalog, error)
 	if err != nil {
 		return nil, fmt.Errorf("read catalog: %w", err)
 	}
-	c := &Catalog{Required: map[string][]string{}, Feeds: map[string]string{}, stamp: [2]uint64{info.State.LastSeq, info.State.Msgs}}
+	c := &Catalog{Required: map[string][]string{}, Defaults: map[string]api.Defaults{}, Feeds: map[string]string{}}
+	c.stamp = [2]uint64{info.State.LastSeq, info.State.Msgs}
 	if known != nil && known.stamp == c.stamp {
 		return known, nil
 	}
@@ -59,11 +64,16 @@ func (c *Catalog) add(subject string, data []byte) (err error) {
 		err = json.Unmarshal(data, &collection)
 		c.Collections = append(c.Collections, collection)
 	case requiredEntry:
-		var fields []string
-		err = json.Unmarshal(data, &fields)
-		c.Required[name] = fields
+		c.Required[name], err = decode[[]string](data)
+	case defaultsEntry:
+		c.Defaults[name], err = decode[api.Defaults](data)
 	case feedEntry:
 		c.Feeds[name] = string(data)
 	}
 	return err
+}
+
+func decode[T any](data []byte) (v T, err error) {
+	err = json.Unmarshal(data, &v)
+	return v, err
 }

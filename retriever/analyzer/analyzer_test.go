@@ -14,10 +14,45 @@ import (
 )
 
 func terms(text string) (all []string) {
-	for token := range analyzer.Tokens(text) {
+	for token := range analyzer.English.Tokens(text) {
 		token.Walk(func(t analyzer.Term) { all = append(all, t.Text) })
 	}
 	return all
+}
+
+func sought(text string, known func(string) bool) (all []string) {
+	for _, s := range analyzer.English.Query(text, known) {
+		all = append(all, s.Term)
+	}
+	return all
+}
+
+func TestLanguages(t *testing.T) {
+	for language, forms := range map[string][]string{
+		"de": {"die Häuser", "Haus"}, "fr": {"les données publiées", "donnée publiée"}, "es": {"las canciones", "canción"},
+		"ru": {"поставками", "поставка"}, "ar": {"الكتاب", "كِتَاب"}, "none": {"Café", "cafe"},
+	} {
+		a, err := analyzer.For(language)
+		require.NoError(t, err)
+		terms := func(text string) (all []string) {
+			for _, s := range a.Query(text, func(string) bool { return false }) {
+				all = append(all, s.Term)
+			}
+			return all
+		}
+		require.NotEmpty(t, terms(forms[0]))
+		require.Equal(t, terms(forms[0]), terms(forms[1]), language)
+	}
+	_, err := analyzer.For("german")
+	require.ErrorContains(t, err, "ar, da, de")
+}
+
+func TestPhrases(t *testing.T) {
+	phrases := analyzer.English.Phrases(`"state of the art" or “max retries” 5" "`)
+	require.Len(t, phrases, 2)
+	require.True(t, analyzer.English.Holds("State-of-the-art: set max_retry.", phrases))
+	require.False(t, analyzer.English.Holds("the state of art: set max_retry", phrases))
+	require.False(t, analyzer.English.Holds("state of the art retries max", phrases))
 }
 
 func TestTerms(t *testing.T) {
@@ -51,6 +86,8 @@ func TestQueryTerms(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"the ERR-1042":   "err-1042",
+		"ERR 1042 again": "err 1042 err-1042",
+		"ERR, 1042":      "err 1042",
 		"ERR-9999":       "err 9999",
 		"high-risk":      "high-risk high risk",
 		"cfg.max_size":   "cfg max_size",
@@ -60,14 +97,14 @@ func TestQueryTerms(t *testing.T) {
 		"of the":         "of the",
 		"?!":             "",
 	} {
-		require.Equal(t, want, strings.Join(analyzer.Query(text, known), " "), text)
+		require.Equal(t, want, strings.Join(sought(text, known), " "), text)
 	}
 }
 
 // checkFindsItself holds for any text: offsets are sound, and a query asks only for terms that the same text is indexed under.
 func checkFindsItself(t require.TestingT, text string) {
 	indexed, start := map[string]bool{}, 0
-	for token := range analyzer.Tokens(text) {
+	for token := range analyzer.English.Tokens(text) {
 		require.True(t, start <= token.Start && token.Start < token.End && token.End <= len(text))
 		require.True(t, utf8.ValidString(text[token.Start:token.End]))
 		start = token.Start
@@ -77,11 +114,11 @@ func checkFindsItself(t require.TestingT, text string) {
 		})
 	}
 	for _, known := range []bool{true, false} {
-		for _, term := range analyzer.Query(text, func(term string) bool { return known && indexed[term] }) {
+		for _, term := range sought(text, func(term string) bool { return known && indexed[term] }) {
 			require.True(t, indexed[term], term)
 		}
 	}
-	require.Equal(t, len(indexed) > 0, len(analyzer.Query(text, func(term string) bool { return indexed[term] })) > 0)
+	require.Equal(t, len(indexed) > 0, len(sought(text, func(term string) bool { return indexed[term] })) > 0)
 }
 
 func TestAnyTextFindsItselfInAnyNormalForm(t *testing.T) {

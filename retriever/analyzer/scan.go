@@ -179,7 +179,7 @@ func isInvisible(r rune) bool {
 }
 
 // normalize removes the differences that a reader would not search by, except for letter case.
-func normalize(written string) string {
+func normalize(written string, keepAccents bool) string {
 	if !strings.ContainsFunc(written, func(r rune) bool { return r >= utf8.RuneSelf || r == '\\' }) {
 		return written
 	}
@@ -191,7 +191,7 @@ func normalize(written string) string {
 		case r == '\u2010':
 			return '-'
 		case !unicode.IsMark(r):
-			optionalMarks = unicode.In(r, unicode.Latin, unicode.Greek, unicode.Arabic, unicode.Hebrew)
+			optionalMarks = !keepAccents && unicode.In(r, unicode.Latin, unicode.Greek, unicode.Arabic, unicode.Hebrew)
 		}
 		return r
 	}, norm.NFKD.String(written)))

@@ -1,156 +1,111 @@
 package keyword
 
 import (
-	"context"
 	"math"
-	"slices"
-
-	zap "github.com/blevesearch/scorch_segment_api/v2"
-
-	"github.com/braid/braid/retriever"
-	"github.com/braid/braid/retriever/analyzer"
+	"sync"
 )
 
 // BM25's usual constants.
 const k1, b = 1.2, 0.75
 
-// Retrieve implements [retriever.Retriever]. A chunk's score is the sum, over the query's terms, of
+// A population is the chunks, or the documents, that a term is weighed against.
+type population struct{ size, length int64 }
+
+func (p *population) count(length uint32, sign int64) {
+	if length > 0 {
+		p.size, p.length = p.size+sign, p.length+sign*int64(length)
+	}
+}
+
+// idf is ln(1 + (N - n + 0.5) / (n + 0.5)), where n of the N members hold a term.
+func (p population) idf(holders int) float64 {
+	return math.Log(1 + (float64(max(p.size-int64(holders), 0))+0.5)/(float64(holders)+0.5))
+}
+
+// bm25 returns the score of a term for a member that holds it:
 //
-//	ln(1 + (N - n + 0.5) / (n + 0.5)) · tf · (k1 + 1) / (tf + k1 · (1 - b + b · length / average length))
-//
-// where N counts the live chunks and n those with the term, whatever the filter.
-func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever.Hit, error) {
-	sc, _ := s.scorers.Get().(*scorer)
-	if sc == nil {
-		var err error
-		if sc, err = s.newScorer(max(q.Corpus.Live().Size, 1)); err != nil {
-			return nil, err
+//	idf · tf · (k1 + 1) / (tf + k1 · (1 - b + b · length / average length))
+func (p population) bm25(holders int) func(frequency float32, length uint32) float32 {
+	weight := float32(p.idf(holders) * (k1 + 1))
+	perTerm := k1 * b * float32(p.size) / float32(max(p.length, 1))
+	return func(frequency float32, length uint32) float32 {
+		return weight * frequency / (frequency + k1*(1-b) + float32(perTerm*float32(length)))
+	}
+}
+
+// Impacts are what one term scores, for each chunk and each document that holds it.
+// A document is its head slot. Where every document is one chunk, the two are the same and documents is nil.
+type impacts struct{ chunks, documents []posting }
+
+// impacts scores a term. It uses sc.documents, which must be clear, and leaves it so.
+func (sc *scorer) impacts(term string) impacts {
+	if found, ok := sc.cache.get(term); ok {
+		return found
+	}
+	held := sc.frequencies(term)
+	scored := impacts{chunks: make([]posting, len(held))}
+	score := sc.chunkTotals.bm25(len(held))
+	for i, p := range held {
+		scored.chunks[i] = posting{p.slot, score(p.value, sc.entries[p.slot].length)}
+	}
+	if sc.documentScores != nil {
+		scored.documents = sc.documentImpacts(held)
+	}
+	if sc.err == nil {
+		sc.cache.add(term, scored)
+	}
+	return scored
+}
+
+func (sc *scorer) documentImpacts(held []posting) []posting {
+	frequencies, documents := sc.documentScores, make([]posting, 0, len(held))
+	for _, p := range held {
+		head := sc.entries[p.slot].head
+		if frequencies[head] == 0 {
+			documents = append(documents, posting{slot: head})
 		}
+		frequencies[head] += p.value
 	}
-	terms := analyzer.Query(q.Text, func(term string) bool { return sc.seek(term) > 0 })
-	slices.Sort(terms) // a fixed order of addition gives the same sum on every replica
-	for len(terms) > 0 && sc.err == nil {
-		repeats := 1
-		for repeats < len(terms) && terms[repeats] == terms[0] {
-			repeats++
-		}
-		sc.add(terms[0], repeats)
-		terms = terms[repeats:]
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	score := sc.documentTotals.bm25(len(documents))
+	for i, p := range documents {
+		documents[i].value, frequencies[p.slot] = score(frequencies[p.slot], sc.entries[p.slot].documentLength), 0
 	}
-	if sc.err != nil {
-		return nil, sc.err
-	}
-	hits := sc.collect(q)
-	s.scorers.Put(sc) // only a scorer that finished is clean
-	return hits, nil
+	return documents
 }
 
-// A scorer adds up one query at a time, a term at a time.
-type scorer struct {
-	cursors       []cursor
-	chunks        float64
-	averageLength float32
-	read          []posting
-	err           error
+// An impactCache keeps the impacts of a snapshot's common terms: decoding them takes ten times as long as adding them up.
+type impactCache struct {
+	mu    sync.RWMutex
+	terms map[string]impacts
+	room  int // in postings
 }
 
-// A cursor reads one segment's postings, and reuses its buffers from term to term.
-type cursor struct {
-	segment
-	dictionary zap.TermDictionary
-	postings   zap.PostingsList
-	iterator   zap.PostingsIterator
-	scores     []float32 // by document number
-	scored     []uint32
+const (
+	cachedPerChunk = 32
+	leastCached    = 64
+)
+
+func (c *impactCache) get(term string) (impacts, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	found, ok := c.terms[term]
+	return found, ok
 }
 
-type posting struct {
-	number    uint32
-	frequency float32
-}
-
-func (s *Snapshot) newScorer(chunks int) (*scorer, error) {
-	sc := &scorer{
-		chunks:        float64(chunks),
-		averageLength: float32(max(s.total, 1)) / float32(chunks),
-	}
-	for _, seg := range s.segments {
-		dictionary, err := seg.Segment().Dictionary(termsField)
-		if err != nil {
-			return nil, err
-		}
-		sc.cursors = append(sc.cursors, cursor{segment: seg, dictionary: dictionary, scores: make([]float32, len(seg.ids))})
-	}
-	return sc, nil
-}
-
-// seek moves every cursor to a term, and returns how many live chunks hold it.
-func (sc *scorer) seek(term string) (holders uint64) {
-	key := []byte(term)
-	for i := range sc.cursors {
-		c := &sc.cursors[i]
-		postings, err := c.dictionary.PostingsList(key, c.Deleted(), c.postings)
-		if err != nil {
-			sc.err = err
-			return 0
-		}
-		c.postings = postings
-		holders += postings.Count()
-	}
-	return holders
-}
-
-func (sc *scorer) add(term string, repeats int) {
-	n := float64(sc.seek(term))
-	if n == 0 {
+func (c *impactCache) add(term string, added impacts) {
+	size := func(x impacts) int { return cap(x.chunks) + cap(x.documents) }
+	if len(added.chunks) < leastCached {
 		return
 	}
-	weight := float32(float64(repeats) * math.Log(1+(sc.chunks-n+0.5)/(n+0.5)) * (k1 + 1))
-	perTerm := k1 * b / sc.averageLength
-	for i := range sc.cursors {
-		c := &sc.cursors[i]
-		// Decoding first leaves a loop so short that its cache misses overlap.
-		for _, p := range sc.decode(c) {
-			if c.scores[p.number] == 0 {
-				c.scored = append(c.scored, p.number)
-			}
-			damping := k1*(1-b) + float32(perTerm*float32(c.ids[p.number].length))
-			c.scores[p.number] += weight * p.frequency / (p.frequency + damping)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.room += size(c.terms[term]) - size(added)
+	c.terms[term] = added
+	for other, evicted := range c.terms { // in random order
+		if c.room >= 0 {
+			return
 		}
+		c.room += size(evicted)
+		delete(c.terms, other)
 	}
-}
-
-func (sc *scorer) decode(c *cursor) []posting {
-	read := sc.read[:0]
-	c.iterator = c.postings.Iterator(true, false, false, c.iterator)
-	for {
-		next, err := c.iterator.Next()
-		if err != nil {
-			sc.err = err
-		}
-		if next == nil {
-			sc.read = read
-			return read
-		}
-		read = append(read, posting{uint32(next.Number()), float32(next.Frequency())})
-	}
-}
-
-// collect returns the best chunks that pass the filter, and clears the scores.
-func (sc *scorer) collect(q retriever.Query) []retriever.Hit {
-	allowed, top := q.Corpus.Select(q.Filter), retriever.NewTop(q)
-	for i := range sc.cursors {
-		c := &sc.cursors[i]
-		for _, number := range c.scored {
-			if score := float64(c.scores[number]); score >= top.Floor() && allowed.Test(uint(c.ids[number].slot)) {
-				top.Offer(c.ids[number].slot, score)
-			}
-			c.scores[number] = 0
-		}
-		c.scored = c.scored[:0]
-	}
-	return top.Hits()
 }

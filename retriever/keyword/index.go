@@ -1,4 +1,4 @@
-// Package keyword is the keyword retriever: textbook BM25 over bleve's postings.
+// Package keyword is the keyword retriever: BM25 over bleve's postings.
 //
 // bleve's own scorer is not BM25, and counts deleted documents in its
 // statistics, so braid uses bleve only to store postings and a payload for each chunk.
@@ -13,6 +13,7 @@ import (
 	index "github.com/blevesearch/bleve_index_api"
 
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
 var stateKey = []byte("state")
@@ -20,16 +21,37 @@ var stateKey = []byte("state")
 // An Index is a bleve index on disk. One goroutine at a time may call its
 // methods; its snapshots serve any number.
 type Index struct {
-	bleve   index.Index
-	queue   *index.AnalysisQueue
-	lengths []uint32             // in terms, by slot
-	total   int64                // of the lengths in use
-	tables  map[uint64][]entryID // what each segment's documents are, by segment id
+	bleve    index.Index
+	queue    *index.AnalysisQueue
+	analyzer *analyzer.Analyzer
+	statistics
+	tables map[uint64][]retriever.Slot // each segment's documents, by segment id
+}
+
+// statistics is what scoring needs besides postings. Snapshots share entries, since no slot that one holds is written.
+type statistics struct {
+	entries                     []entryID // by slot
+	chunkTotals, documentTotals population
+}
+
+func (s *statistics) add(id entryID) {
+	if missing := int(id.slot) + 1 - len(s.entries); missing > 0 {
+		s.entries = append(s.entries, make([]entryID, missing)...)
+	}
+	s.entries[id.slot] = id
+	s.count(id, 1)
+}
+
+func (s *statistics) count(id entryID, sign int64) {
+	if s.chunkTotals.count(id.length, sign); id.slot == id.head {
+		s.documentTotals.count(id.documentLength, sign)
+	}
 }
 
 // A Batch is a set of changes that become durable and visible together.
 type Batch struct {
-	Add    []Entry
+	// Add holds the entries of each new document.
+	Add    [][]Entry
 	Remove []retriever.Slot
 	// State is the caller's own checkpoint.
 	State []byte
@@ -38,13 +60,13 @@ type Batch struct {
 // An Entry is a chunk for a slot that is free.
 type Entry struct {
 	Slot    retriever.Slot
-	Text    string // is indexed
+	Text    Text   // is indexed
 	Payload []byte // is stored
 }
 
 // Open opens the index in a folder, or starts one there.
-func Open(folder string) (*Index, error) {
-	x := &Index{queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0))}
+func Open(folder string, a *analyzer.Analyzer) (*Index, error) {
+	x := &Index{queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0)), analyzer: a}
 	var err error
 	x.bleve, err = scorch.NewScorch(scorch.Name, map[string]any{"path": folder, "bolt_timeout": "1s"}, x.queue)
 	if err == nil {
@@ -54,27 +76,36 @@ func Open(folder string) (*Index, error) {
 		x.queue.Close()
 		return nil, fmt.Errorf("open keyword index: %w", err)
 	}
-	snapshot, err := x.Snapshot()
-	if err != nil {
+	if err := x.load(); err != nil {
 		return nil, errors.Join(err, x.Close())
 	}
-	for _, id := range snapshot.entries() {
-		x.setLength(id)
+	return x, nil
+}
+
+func (x *Index) load() error {
+	reader, err := x.bleve.Reader()
+	if err != nil {
+		return err
 	}
-	return x, snapshot.Close()
+	defer reader.Close()
+	x.tables = map[uint64][]retriever.Slot{}
+	for _, seg := range reader.(*scorch.IndexSnapshot).Segments() {
+		if x.tables[seg.Id()], err = readSlots(seg, x.add); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Apply returns once the batch is on disk. After an error the Index must be closed.
 func (x *Index) Apply(b Batch) error {
 	batch := index.NewBatch()
 	for _, slot := range b.Remove {
-		batch.Delete(entryID{slot, x.lengths[slot]}.String())
-		x.setLength(entryID{slot: slot})
+		batch.Delete(x.entries[slot].String())
+		x.count(x.entries[slot], -1)
 	}
-	for _, entry := range b.Add {
-		document, id := analyze(entry)
-		batch.Update(document)
-		x.setLength(id)
+	for _, entries := range b.Add {
+		x.addDocument(batch, entries)
 	}
 	batch.SetInternal(stateKey, b.State)
 	if err := x.bleve.Batch(batch); err != nil {
@@ -83,12 +114,18 @@ func (x *Index) Apply(b Batch) error {
 	return nil
 }
 
-func (x *Index) setLength(id entryID) {
-	if missing := int(id.slot) + 1 - len(x.lengths); missing > 0 {
-		x.lengths = append(x.lengths, make([]uint32, missing)...)
+func (x *Index) addDocument(batch *index.Batch, entries []Entry) {
+	terms, lengths := make([]index.TokenFrequencies, len(entries)), make([]uint32, len(entries))
+	var total uint32
+	for i, entry := range entries {
+		terms[i], lengths[i] = analyze(x.analyzer, entry.Text)
+		total += lengths[i]
 	}
-	x.total += int64(id.length) - int64(x.lengths[id.slot])
-	x.lengths[id.slot] = id.length
+	for i, entry := range entries {
+		id := entryID{slot: entry.Slot, length: lengths[i], head: entries[0].Slot, documentLength: total}
+		batch.Update(newDocument(id, terms[i], entry.Payload))
+		x.add(id)
+	}
 }
 
 // Close closes the index. Its snapshots must be closed too.

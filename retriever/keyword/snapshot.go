@@ -9,22 +9,25 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/retriever/analyzer"
 )
 
 // A Snapshot is the index at one moment. It is safe for concurrent use.
 type Snapshot struct {
-	reader   *scorch.IndexSnapshot
+	statistics
+	bleve    *scorch.IndexSnapshot
+	analyzer *analyzer.Analyzer
 	segments []segment
-	total    int64
 	places   func() []place // by slot
 	scorers  sync.Pool
+	cache    impactCache
 }
 
 var _ retriever.Retriever = (*Snapshot)(nil)
 
 type segment struct {
 	*scorch.SegmentSnapshot
-	ids []entryID // by document number
+	slots []retriever.Slot // by document number
 }
 
 // A place is where bleve keeps an entry.
@@ -36,18 +39,19 @@ func (x *Index) Snapshot() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{reader: reader.(*scorch.IndexSnapshot), total: x.total}
+	s := &Snapshot{statistics: x.statistics, bleve: reader.(*scorch.IndexSnapshot), analyzer: x.analyzer}
 	s.places = sync.OnceValue(s.locate)
-	tables := map[uint64][]entryID{}
-	for _, seg := range s.reader.Segments() {
-		ids, known := x.tables[seg.Id()]
+	s.cache.terms, s.cache.room = map[string]impacts{}, cachedPerChunk*len(s.entries)
+	tables := map[uint64][]retriever.Slot{}
+	for _, seg := range s.bleve.Segments() {
+		slots, known := x.tables[seg.Id()]
 		if !known {
-			if ids, err = readIDs(seg); err != nil {
+			if slots, err = readSlots(seg, func(entryID) {}); err != nil {
 				return nil, errors.Join(err, reader.Close())
 			}
 		}
-		tables[seg.Id()] = ids
-		s.segments = append(s.segments, segment{seg, ids})
+		tables[seg.Id()] = slots
+		s.segments = append(s.segments, segment{seg, slots})
 	}
 	x.tables = tables
 	return s, nil
@@ -61,33 +65,38 @@ func (x *Index) Merged(since *Snapshot) bool {
 		return false
 	}
 	defer reader.Close()
-	return reader != since.reader
+	return reader != since.bleve
 }
 
-func readIDs(seg *scorch.SegmentSnapshot) ([]entryID, error) {
-	ids := make([]entryID, seg.Segment().Count())
-	for number := range ids {
-		id, err := seg.DocID(uint64(number))
+// readSlots returns the slot of each of a segment's documents, and passes the ids of those that are not deleted to live.
+func readSlots(seg *scorch.SegmentSnapshot, live func(entryID)) ([]retriever.Slot, error) {
+	slots := make([]retriever.Slot, seg.Segment().Count())
+	for number := range slots {
+		data, err := seg.DocID(uint64(number))
 		if err != nil {
 			return nil, err
 		}
-		if ids[number], err = parseEntryID(id); err != nil {
+		id, err := parseEntryID(data)
+		if err != nil {
 			return nil, err
 		}
+		if slots[number] = id.slot; !isDeleted(seg, number) {
+			live(id)
+		}
 	}
-	return ids, nil
+	return slots, nil
 }
 
-// entries yields the entries that are not deleted.
-func (s *Snapshot) entries() iter.Seq2[place, entryID] {
-	return func(yield func(place, entryID) bool) {
+func isDeleted(seg *scorch.SegmentSnapshot, number int) bool {
+	return seg.Deleted() != nil && seg.Deleted().Contains(uint32(number))
+}
+
+// stored yields the entries that are not deleted.
+func (s *Snapshot) stored() iter.Seq2[place, retriever.Slot] {
+	return func(yield func(place, retriever.Slot) bool) {
 		for i, seg := range s.segments {
-			deleted := seg.Deleted()
-			for number, id := range seg.ids {
-				if deleted != nil && deleted.Contains(uint32(number)) {
-					continue
-				}
-				if !yield(place{uint32(i), uint32(number)}, id) {
+			for number, slot := range seg.slots {
+				if !isDeleted(seg.SegmentSnapshot, number) && !yield(place{uint32(i), uint32(number)}, slot) {
 					return
 				}
 			}
@@ -96,18 +105,18 @@ func (s *Snapshot) entries() iter.Seq2[place, entryID] {
 }
 
 func (s *Snapshot) locate() []place {
-	var places []place
-	for at, id := range s.entries() {
-		if missing := int(id.slot) + 1 - len(places); missing > 0 {
-			places = append(places, make([]place, missing)...)
-		}
-		places[id.slot] = at
+	places := make([]place, len(s.entries))
+	for at, slot := range s.stored() {
+		places[slot] = at
 	}
 	return places
 }
 
+// Analyzer returns the one that the index was built with.
+func (s *Snapshot) Analyzer() *analyzer.Analyzer { return s.analyzer }
+
 // State returns that of the last batch, and nil for a new index.
-func (s *Snapshot) State() ([]byte, error) { return s.reader.GetInternal(stateKey) }
+func (s *Snapshot) State() ([]byte, error) { return s.bleve.GetInternal(stateKey) }
 
 // Payload returns what was stored for a slot that is in use.
 func (s *Snapshot) Payload(slot retriever.Slot) ([]byte, error) {
@@ -118,9 +127,9 @@ func (s *Snapshot) Payload(slot retriever.Slot) ([]byte, error) {
 
 // Payloads calls visit with every payload, which it must not keep.
 func (s *Snapshot) Payloads(visit func(slot retriever.Slot, payload []byte) error) error {
-	for at, id := range s.entries() {
+	for at, slot := range s.stored() {
 		var visitErr error
-		err := s.visit(at, func(stored []byte) { visitErr = visit(id.slot, stored) })
+		err := s.visit(at, func(stored []byte) { visitErr = visit(slot, stored) })
 		if err != nil || visitErr != nil {
 			return errors.Join(err, visitErr)
 		}
@@ -138,4 +147,4 @@ func (s *Snapshot) visit(at place, use func(payload []byte)) error {
 }
 
 // Close releases the snapshot. No call may be running.
-func (s *Snapshot) Close() error { return s.reader.Close() }
+func (s *Snapshot) Close() error { return s.bleve.Close() }

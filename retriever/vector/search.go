@@ -40,9 +40,7 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 	if len(q.Vector) != s.vectors.dimensions {
 		return nil, fmt.Errorf("the query has %d dimensions, and the index %d", len(q.Vector), s.vectors.dimensions)
 	}
-	if q.Among == nil {
-		q.Among = new(q.Corpus.Select(q.Filter))
-	}
+	q.Among = new(q.Allowed())
 	limit := q.Limit
 	q.Limit = max(limit, leastDepth)
 	for length := breadth * q.Limit; ctx.Err() == nil; length *= 4 {
@@ -51,6 +49,15 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// Locate implements [retriever.Locator], by an exact search.
+func (s *Snapshot) Locate(ctx context.Context, q retriever.Query, doc *retriever.Document) (retriever.Place, error) {
+	var all retriever.Census
+	for slot := range q.Allowed().EachSet() {
+		all.Offer(retriever.Slot(slot), float64(f32.DotProduct(q.Vector, s.vectors.at(retriever.Slot(slot)))))
+	}
+	return all.Locate(q.Corpus, doc), ctx.Err()
 }
 
 // Vector returns what a live slot holds. The caller must not change it.

@@ -71,7 +71,7 @@ func TestRecallOnRealEmbeddings(t *testing.T) {
 		require.NoError(t, err)
 		titles = append(titles, doc.Title)
 	}
-	queries, err := eval.ReadQueries(folder)
+	queries, err := eval.Read(folder)
 	require.NoError(t, err)
 	for _, q := range queries {
 		questions = append(questions, q.Text)
