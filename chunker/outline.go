@@ -18,6 +18,8 @@ const (
 	maxNesting      = 16
 	// lineRank is the rank of a cut between two lines of code or rows of a table: the last resort of structure.
 	lineRank = 2*maxNesting + 2
+	// wordRank is that of a cut inside a word. Those of the prose splitters lie between the two.
+	wordRank = lineRank + 10
 )
 
 // A span is a range of bytes.

@@ -12,7 +12,7 @@ import (
 )
 
 // A packer cuts one section. It breaks the section into the largest pieces that
-// fit a chunk, and then fills each chunk with as many pieces as it takes.
+// fit a chunk, fills a chunk with as many as it takes, and ends it at the best seam near its end.
 type packer struct {
 	*Chunker
 	title, text string
@@ -24,6 +24,8 @@ type packer struct {
 type piece struct {
 	span
 	tokens int
+	// seam is the rank of the cut before it. A lower one is a better place to end a chunk.
+	seam int
 }
 
 func (p *packer) pack() []Chunk {
@@ -31,7 +33,8 @@ func (p *packer) pack() []Chunk {
 	tokens, start := 0, 0
 	for next := range p.pieces() {
 		for len(open) > 0 && !p.fits(span{start, next.end}, tokens+next.tokens) {
-			open = p.emit(start, open)
+			end := p.bestEnd(start, open, next)
+			open = open[end-len(p.emit(start, open[:end])):]
 			start, tokens = p.overlap(append(open, next)[0])
 			for _, left := range open {
 				tokens += left.tokens
@@ -51,6 +54,25 @@ func (p *packer) pack() []Chunk {
 		}
 	}
 	return p.chunks
+}
+
+// bestEnd returns how many of the open pieces a chunk takes when next does not
+// fit. It may stay part empty, so as not to end in the middle of a paragraph.
+func (p *packer) bestEnd(start int, open []piece, next piece) int {
+	const leastFill = 3 // a third
+	end, seam, tokens := len(open), next.seam, 0
+	for _, piece := range open {
+		tokens += piece.tokens
+	}
+	for i := len(open) - 1; i > 0; i-- {
+		if tokens -= open[i].tokens; tokens < p.room(start)/leastFill {
+			break
+		}
+		if open[i].seam < seam {
+			end, seam = i, open[i].seam
+		}
+	}
+	return end
 }
 
 // emit closes a chunk and returns the pieces that it could not take. Counts add
@@ -95,18 +117,18 @@ func (p *packer) overlap(next piece) (start, tokens int) {
 }
 
 func (p *packer) pieces() iter.Seq[piece] {
-	return func(yield func(piece) bool) { p.divide(p.span, p.cuts, proseSplitters, yield) }
+	return func(yield func(piece) bool) { p.divide(p.span, 0, p.cuts, proseSplitters, yield) }
 }
 
 // divide yields s whole if it fits. Otherwise it divides s at its best cuts, or
 // lacking those with the first of the splitters, or lacking those anywhere.
-func (p *packer) divide(s span, cuts []cut, splitters []splitter, yield func(piece) bool) bool {
+func (p *packer) divide(s span, seam int, cuts []cut, splitters []splitter, yield func(piece) bool) bool {
 	if s = p.trim(s); s.start == s.end {
 		return true
 	}
 	if p.fits(s, 0) {
 		if tokens := p.count(p.text[s.start:s.end]); p.fits(s, tokens) {
-			return yield(piece{s, tokens})
+			return yield(piece{s, tokens, seam})
 		}
 	}
 	switch {
@@ -118,17 +140,18 @@ func (p *packer) divide(s span, cuts []cut, splitters []splitter, yield func(pie
 				continue
 			}
 			at := min(max(c.at, s.start), s.end)
-			if !p.divide(span{s.start, at}, cuts[from:i], splitters, yield) {
+			if !p.divide(span{s.start, at}, seam, cuts[from:i], splitters, yield) {
 				return false
 			}
-			s.start, from = at, i+1
+			s.start, from, seam = at, i+1, best
 		}
-		return p.divide(s, cuts[from:], splitters, yield)
+		return p.divide(s, seam, cuts[from:], splitters, yield)
 	case len(splitters) > 0:
 		for part := range splitters[0](p.text, s) {
-			if !p.divide(part, nil, splitters[1:], yield) {
+			if !p.divide(part, seam, nil, splitters[1:], yield) {
 				return false
 			}
+			seam = wordRank - len(splitters)
 		}
 		return true
 	}
@@ -140,7 +163,7 @@ func (p *packer) chop(s span, yield func(piece) bool) bool {
 	for s.start < s.end {
 		word := p.text[s.start:s.end]
 		word = word[:max(p.longestPrefix(word, p.room(s.start)), firstRuneLength(word))]
-		if part := p.trim(span{s.start, s.start + len(word)}); part.start < part.end && !yield(piece{part, p.count(word)}) {
+		if part := p.trim(span{s.start, s.start + len(word)}); part.start < part.end && !yield(piece{part, p.count(word), wordRank}) {
 			return false
 		}
 		s.start += len(word)

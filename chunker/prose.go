@@ -2,9 +2,9 @@ package chunker
 
 import (
 	"iter"
+	"regexp"
 	"sort"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
@@ -15,9 +15,11 @@ type splitter func(text string, s span) iter.Seq[span]
 
 // proseSplitters go from the best place to cut to the worst.
 var proseSplitters = []splitter{
+	splitAfter(`[.!?。！？]["')\]”’]?[ \t\r]*\n`), // paragraphs with no blank line between them
 	splitSentences,
-	splitAfter(func(r rune) bool { return r == '\n' }),
-	splitAfter(unicode.IsSpace),
+	splitAfter(`\n`),
+	splitAfter(`[.!?;]\s`), // Unicode sees no end of a sentence before a small letter
+	splitAfter(`[\s\v\x85\pZ]`),
 }
 
 var unwrap = strings.NewReplacer("\n", " ", "\r", " ")
@@ -33,13 +35,14 @@ func splitSentences(text string, s span) iter.Seq[span] {
 	}
 }
 
-func splitAfter(isSeparator func(rune) bool) splitter {
+func splitAfter(pattern string) splitter {
+	separator := regexp.MustCompile(pattern)
 	return func(text string, s span) iter.Seq[span] {
 		return func(yield func(span) bool) {
 			for start := s.start; start < s.end; {
 				end := s.end
-				if at := strings.IndexFunc(text[start:end], isSeparator); at >= 0 {
-					end = start + at + firstRuneLength(text[start+at:])
+				if match := separator.FindStringIndex(text[start:end]); match != nil {
+					end = start + match[1]
 				}
 				if !yield(span{start, end}) {
 					return
