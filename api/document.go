@@ -100,6 +100,11 @@ func chooseID(id, beirID jsontext.Value, fallback string) (string, error) {
 	return "", BadRequestf(`field "id" must be a string or a whole number`)
 }
 
+// A Deletion is the body of a delete.
+type Deletion struct {
+	ID string `json:"id"`
+}
+
 // DecodeDelete reads the body of a delete and returns the id.
 func DecodeDelete(data []byte) (string, error) {
 	var wire struct {

@@ -11,6 +11,7 @@ type Code string
 // The error codes.
 const (
 	BadRequest    Code = "bad_request"     // the same request will fail again
+	Unauthorized  Code = "unauthorized"    // HTTP needs the token
 	Forbidden     Code = "forbidden"       // the collection requires a filter
 	NotFound      Code = "not_found"       // no such collection, document or write
 	ReplyTooLarge Code = "reply_too_large" // ask for less
@@ -25,6 +26,8 @@ func (c Code) Status() int {
 	switch c {
 	case BadRequest:
 		return 400
+	case Unauthorized:
+		return 401
 	case Forbidden:
 		return 403
 	case NotFound:

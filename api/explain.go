@@ -38,3 +38,9 @@ type Stages struct {
 	// Read is for the hits' text.
 	Read float64 `json:"read"`
 }
+
+// All yields each stage by its name in JSON.
+func (s Stages) All(yield func(stage string, ms float64) bool) {
+	_ = yield("wait", s.Wait) && yield("keyword", s.Keyword) && yield("embedding", s.Embedding) && yield("vector", s.Vector) &&
+		yield("fusion", s.Fusion) && yield("rerank", s.Rerank) && yield("read", s.Read)
+}

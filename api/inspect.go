@@ -25,6 +25,8 @@ type Summary struct {
 type GetRequest struct {
 	ID     string `json:"id"`
 	Offset int    `json:"offset,omitzero"`
+	// Places asks where the chunks lie.
+	Places bool   `json:"places,omitzero"`
 	Filter Filter `json:"filter,omitzero"`
 	Wait
 }
@@ -39,8 +41,18 @@ type GetReply struct {
 	Summary
 	Format Format `json:"format"`
 	Text   string `json:"text"`
+	// Places holds the chunks that start in this part of the text.
+	Places []ChunkPlace `json:"places,omitempty"`
 	// NextOffset is where the rest of the text starts, and zero after the last part.
 	NextOffset int `json:"next_offset,omitzero"`
+}
+
+// A ChunkPlace is a chunk's place in its document's text.
+type ChunkPlace struct {
+	Chunk    int      `json:"chunk"`
+	Start    int      `json:"start"`
+	End      int      `json:"end"`
+	Headings []string `json:"headings"`
 }
 
 // A ListRequest asks for a page of documents, in the byte order of their ids.
@@ -96,13 +108,15 @@ const (
 type StatusReply struct {
 	Collection string `json:"collection"`
 	// Exists is false until a worker has taken the collection's first put.
-	Exists    bool     `json:"exists"`
-	Settings  Settings `json:"settings"`
-	Defaults  Defaults `json:"defaults"`
-	Documents int      `json:"documents"`
-	Chunks    int      `json:"chunks"`
-	Pending   int      `json:"pending"`
-	Failed    int      `json:"failed"`
+	Exists   bool     `json:"exists"`
+	Settings Settings `json:"settings"`
+	Defaults Defaults `json:"defaults"`
+	// Experiment is the one that is running.
+	Experiment *Experiment `json:"experiment,omitzero"`
+	Documents  int         `json:"documents"`
+	Chunks     int         `json:"chunks"`
+	Pending    int         `json:"pending"`
+	Failed     int         `json:"failed"`
 	// Unconfirmed, on a worker that has a Qdrant, counts the records that Qdrant has yet to confirm.
 	Unconfirmed *int `json:"unconfirmed,omitzero"`
 

@@ -65,6 +65,12 @@ type Query struct {
 	// Explain adds an [Explanation] to the reply.
 	Explain bool `json:"explain,omitzero"`
 
+	// User and Session go into the span. User also picks the arm of an experiment.
+	User    string `json:"user,omitempty"`
+	Session string `json:"session,omitempty"`
+	// Log false keeps the query out of the query log.
+	Log *bool `json:"log,omitzero"`
+
 	// AllowDegraded false turns the failure of one side, or of the reranker, into an error.
 	AllowDegraded *bool `json:"allow_degraded,omitzero"`
 	Wait
@@ -127,6 +133,9 @@ func (q Query) RerankTimeout() time.Duration {
 	return cmp.Or(time.Duration(q.RerankTimeoutMS)*time.Millisecond, DefaultRerankTimeout)
 }
 
+// IsLogged returns Log or its default, true.
+func (q Query) IsLogged() bool { return valueOr(q.Log, true) }
+
 // MayDegrade returns AllowDegraded or its default, true.
 func (q Query) MayDegrade() bool { return valueOr(q.AllowDegraded, true) }
 
@@ -159,6 +168,8 @@ func (q Query) Validate() error {
 	}
 	return cmp.Or(
 		fits("query", len(q.Text), MaxQueryBytes),
+		fits("user", len(q.User), MaxIDBytes),
+		fits("session", len(q.Session), MaxIDBytes),
 		oneOf("mode", q.Mode, Hybrid, Keyword, Vector),
 		inRange("limit", q.PageSize(), 1, MaxLimit),
 		inRange("offset", q.Offset, 0, math.MaxInt32),

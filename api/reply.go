@@ -14,6 +14,7 @@ type Reply struct {
 	TraceID  string        `json:"trace_id"`
 	TookMS   float64       `json:"took_ms"`
 
+	Experiment  *Assignment  `json:"experiment,omitzero"`
 	Explanation *Explanation `json:"explanation,omitzero"`
 }
 

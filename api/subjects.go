@@ -27,6 +27,8 @@ const (
 	OpGet      Operation = "get"
 	OpList     Operation = "list"
 	OpStatus   Operation = "status"
+	OpFeedback Operation = "feedback"
+	OpQueries  Operation = "queries"
 	OpFailures Operation = "failures"
 	OpFailure  Operation = "failure"
 )
@@ -58,7 +60,10 @@ func InboxPrefix(collection string) string { return "braid." + collection + ".in
 // UploadBucket is the object store that takes a collection's large puts.
 func UploadBucket(collection string) string { return "braid-uploads-" + collection }
 
-var collectionName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+// CollectionPattern is what the name of a collection must match.
+const CollectionPattern = `^[A-Za-z0-9_-]{1,64}$`
+
+var collectionName = regexp.MustCompile(CollectionPattern)
 
 // ValidateCollection refuses a name that could change the shape of a subject or a path.
 func ValidateCollection(name string) error {

@@ -3,21 +3,13 @@ package client
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nats.go/micro"
 
 	"github.com/braid/braid/api"
-	"github.com/braid/braid/tracing"
 )
-
-// replyGrace is how long past a request's own deadline the client waits for the worker to say so.
-const replyGrace = 2 * time.Second
 
 // A Client uses one collection. It is safe for concurrent use. A worker's
 // refusal is an [*api.Error], whose code [api.CodeOf] returns.
@@ -49,6 +41,18 @@ func (c *Client) Why(ctx context.Context, r api.WhyRequest) (api.WhyReply, error
 	return call[api.WhyReply](ctx, c, api.OpWhy, r)
 }
 
+// Feedback records what a user did with a reply.
+func (c *Client) Feedback(ctx context.Context, f api.Feedback) error {
+	_, err := call[struct{}](ctx, c, api.OpFeedback, f)
+	return err
+}
+
+// Queries returns the latest logged queries, newest first.
+func (c *Client) Queries(ctx context.Context, r api.QueriesRequest) ([]api.LoggedQuery, error) {
+	reply, err := call[api.QueriesReply](ctx, c, api.OpQueries, r)
+	return reply.Queries, err
+}
+
 // Status describes the collection, and the document or write that the request names.
 func (c *Client) Status(ctx context.Context, r api.StatusRequest) (api.StatusReply, error) {
 	return call[api.StatusReply](ctx, c, api.OpStatus, r)
@@ -78,50 +82,4 @@ func (c *Client) WaitFor(ctx context.Context, sequence uint64) error {
 		}
 		time.Sleep(pause)
 	}
-}
-
-type request interface {
-	Validate() error
-	Waiting() api.Wait
-}
-
-func call[Reply any](ctx context.Context, c *Client, op api.Operation, r request) (reply Reply, err error) {
-	if err := r.Validate(); err != nil {
-		return reply, err
-	}
-	msg, err := c.message(ctx, op, r)
-	if err != nil {
-		return reply, err
-	}
-	limited, cancel := context.WithTimeout(ctx, r.Waiting().Timeout()+replyGrace)
-	defer cancel()
-	answer, err := c.nc.RequestMsgWithContext(limited, msg)
-	switch {
-	case errors.Is(err, nats.ErrNoResponders):
-		return reply, errNoWorker
-	case errors.Is(err, nats.ErrMaxPayload):
-		return reply, api.BadRequestf("the request is %d bytes, and NATS carries %d", len(msg.Data), c.nc.MaxPayload())
-	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return reply, api.Errorf(api.Timeout, "no reply to %s within %s", msg.Subject, r.Waiting().Timeout()+replyGrace)
-	case err != nil:
-		return reply, fmt.Errorf("request %s: %w", msg.Subject, err)
-	case answer.Header.Get(micro.ErrorCodeHeader) != "":
-		failure := api.ErrorReply{Error: &api.Error{Code: api.Internal, Message: answer.Header.Get(micro.ErrorHeader)}}
-		_ = json.Unmarshal(answer.Data, &failure) // the header will do
-		return reply, failure.Error
-	}
-	err = json.Unmarshal(answer.Data, &reply)
-	return reply, err
-}
-
-var errNoWorker = api.Errorf(api.Unavailable, `no braid worker answers on this NATS server; start one with "braid serve --nats URL"`)
-
-func (c *Client) message(ctx context.Context, op api.Operation, body any) (*nats.Msg, error) {
-	msg := nats.NewMsg(api.Subject(c.collection, op))
-	tracing.Inject(ctx, msg.Header)
-	var err error
-	if msg.Data, err = json.Marshal(body); err != nil {
-		return nil, api.BadRequestf("%v", err)
-	}
-	return msg, nil
 }

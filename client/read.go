@@ -12,19 +12,20 @@ import (
 func (c *Client) Get(ctx context.Context, r api.GetRequest) (api.GetReply, error) {
 	var text strings.Builder
 	var version string
+	var places []api.ChunkPlace
 	for first := r.Offset; ; {
 		part, err := call[api.GetReply](ctx, c, api.OpGet, r)
 		if r.Offset > first && (api.CodeOf(err) == api.BadRequest || err == nil && part.Hash != version) {
 			text.Reset() // it was replaced between two parts
-			r.Offset = first
+			r.Offset, places = first, nil
 			continue
 		}
 		if err != nil {
 			return api.GetReply{}, err
 		}
 		text.WriteString(part.Text)
-		if part.NextOffset == 0 {
-			part.Text = text.String()
+		if places = append(places, part.Places...); part.NextOffset == 0 {
+			part.Text, part.Places = text.String(), places
 			return part, nil
 		}
 		r.Offset, version = part.NextOffset, part.Hash

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,17 +30,42 @@ func (c *Client) Put(ctx context.Context, doc api.Document) (sequence uint64, er
 	if err := doc.Normalize(); err != nil {
 		return 0, err
 	}
-	msg, err := c.message(ctx, api.OpPut, doc)
+	body, err := encode(doc)
 	if err != nil {
 		return 0, err
 	}
-	if len(msg.Data) > api.MaxPutBytes {
-		return 0, api.BadRequestf("the document is %d bytes as JSON; the limit is %d MiB", len(msg.Data), api.MaxPutBytes>>20)
+	return c.put(ctx, doc.ID, loader.JSON, body)
+}
+
+// PutFile stores the documents in a file's bytes, as [Client.Put] does. id is for a format that names none itself.
+// It reads them first, as [loader.Load] does, and refuses the whole if one is invalid.
+func (c *Client) PutFile(ctx context.Context, id, contentType string, body []byte) (sequence uint64, err error) {
+	found := false
+	for _, err := range loader.Load(id, contentType, bytes.NewReader(body)) {
+		if found = true; err != nil {
+			return 0, api.BadRequestf("%v", err)
+		}
 	}
+	if !found {
+		return 0, api.BadRequestf("the body holds no document")
+	}
+	return c.put(ctx, id, contentType, body)
+}
+
+func (c *Client) put(ctx context.Context, id, contentType string, body []byte) (uint64, error) {
 	const headerRoom = 256
+	if len(body) > api.MaxPutBytes {
+		return 0, api.BadRequestf("the put is %d bytes; the limit is %d MiB", len(body), api.MaxPutBytes>>20)
+	}
+	msg := c.message(ctx, api.OpPut, body)
+	for name, value := range map[string]string{api.HeaderID: id, api.HeaderContentType: contentType} {
+		if value != "" {
+			msg.Header.Set(name, value)
+		}
+	}
 	if int64(msg.Size()+headerRoom) > c.nc.MaxPayload() {
-		if err := c.upload(ctx, msg, doc.ID); err != nil {
-			return 0, fmt.Errorf("upload %s: %w", api.Quote(doc.ID), err)
+		if err := c.upload(ctx, msg); err != nil {
+			return 0, fmt.Errorf("upload %s: %w", api.Quote(id), err)
 		}
 	}
 	return c.publish(ctx, msg)
@@ -50,15 +76,15 @@ func (c *Client) Delete(ctx context.Context, id string) (sequence uint64, err er
 	if err := api.ValidateID(id); err != nil {
 		return 0, err
 	}
-	msg, err := c.message(ctx, api.OpDelete, map[string]string{"id": id})
+	body, err := encode(api.Deletion{ID: id})
 	if err != nil {
 		return 0, err
 	}
-	return c.publish(ctx, msg)
+	return c.publish(ctx, c.message(ctx, api.OpDelete, body))
 }
 
 // upload moves a put's body into the object store.
-func (c *Client) upload(ctx context.Context, msg *nats.Msg, id string) error {
+func (c *Client) upload(ctx context.Context, msg *nats.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
 	bucket, err := c.js.ObjectStore(ctx, api.UploadBucket(c.collection))
@@ -74,8 +100,6 @@ func (c *Client) upload(ctx context.Context, msg *nats.Msg, id string) error {
 	}
 	msg.Data = nil
 	msg.Header.Set(api.HeaderObject, name)
-	msg.Header.Set(api.HeaderID, id)
-	msg.Header.Set(api.HeaderContentType, loader.JSON)
 	return nil
 }
 

@@ -93,6 +93,9 @@ func (m *Model) EmbedDocuments(ctx context.Context, texts []string) ([][]float32
 	return units, nil
 }
 
+// Remembers reports whether a query's vector is in the cache.
+func (m *Model) Remembers(query string) bool { return m.queries.Contains(query) }
+
 // EmbedQuery returns a unit vector, which the caller must not change.
 func (m *Model) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
 	if vector, found := m.queries.Get(text); found {

@@ -61,7 +61,7 @@ func classes(queries []Query) (members map[string][]int, names []string) {
 // asked returns the search for a query, under some settings. It counts each document once.
 func (q Query) asked(settings api.Query) api.Query {
 	const patientMS = 60_000
-	settings.Text, settings.PerDocument = q.Text, 1
+	settings.Text, settings.PerDocument, settings.Log = q.Text, 1, new(false)
 	settings.AllowDegraded = new(false) // a side that is down must not pass for a bad ranking
 	settings.TimeoutMS, settings.RerankTimeoutMS = patientMS, patientMS
 	if !q.Filter.IsZero() {

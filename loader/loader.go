@@ -2,6 +2,7 @@
 package loader
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"mime"
@@ -47,9 +48,13 @@ func TypeOf(name string) string { return extensions[strings.ToLower(filepath.Ext
 
 // Load yields the valid documents in r, and an error in place of each that is
 // not; that error's document holds the id, if one could be read. Input is UTF-8,
-// or UTF-16 with a byte-order mark.
+// or UTF-16 with a byte-order mark. Without a content type it is a JSON document, or Markdown if it has an id.
 func Load(id, contentType string, r io.Reader) iter.Seq2[api.Document, error] {
-	mediaType, _, _ := mime.ParseMediaType(contentType)
+	fallback := JSON
+	if id != "" {
+		fallback = Markdown
+	}
+	mediaType, _, _ := mime.ParseMediaType(cmp.Or(contentType, fallback))
 	load, found := loaders[mediaType]
 	if !found {
 		return func(yield func(api.Document, error) bool) {

@@ -10,12 +10,15 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/feed"
 	"github.com/braid/braid/pipeline/ingest"
+	"github.com/braid/braid/pipeline/journal"
 	"github.com/braid/braid/pipeline/query"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
@@ -66,6 +69,10 @@ type Config struct {
 	Traces trace.TracerProvider
 	// TraceContent puts queries and passages in the spans.
 	TraceContent bool
+	// QueryLog says how long queries are kept, for feedback and experiments.
+	QueryLog journal.Config
+	// Metrics, if set, is where the workers' metrics are registered.
+	Metrics prometheus.Registerer
 	// Log defaults to slog's default logger.
 	Log *slog.Logger
 }
@@ -78,6 +85,8 @@ type Workers struct {
 	feeder    *feed.Feeder
 	replicas  *replica.Set
 	query     *query.Service
+	journal   *journal.Writer
+	metrics   *metrics.Metrics
 	stopAgent func()
 }
 
@@ -86,9 +95,16 @@ func Start(ctx context.Context, nc *nats.Conn, config Config) (*Workers, error) 
 	config.Roles = cmp.Or(config.Roles, Ingest|Query)
 	config.Staleness = cmp.Or(config.Staleness, DefaultStaleness)
 	config.Log = cmp.Or(config.Log, slog.Default())
+	counters, err := metrics.New(config.Metrics)
+	if err != nil {
+		return nil, err
+	}
 	for giveUp := time.Now().Add(startPatience); ; {
-		w := &Workers{}
+		w := &Workers{metrics: counters}
 		err := w.start(ctx, nc, config)
+		if err == nil && config.Metrics != nil {
+			err = config.Metrics.Register(gauges{w})
+		}
 		if err == nil {
 			return w, nil
 		}
@@ -124,21 +140,40 @@ func (w *Workers) start(ctx context.Context, nc *nats.Conn, config Config) (err 
 		if w.replicas, err = replica.Open(config.Folder, config.Staleness, w.Streams, config.Log); err != nil {
 			return err
 		}
+		if err := w.startJournal(ctx, config); err != nil {
+			return err
+		}
 		agent.Roles, agent.Replicas = append(agent.Roles, "query"), w.replicas
 	}
 	if config.Roles&Ingest != 0 {
-		if w.ingest, err = ingest.Start(w.Streams, config.Models, tracer, config.Log, config.Ingest); err != nil {
+		if w.ingest, err = ingest.Start(w.Streams, config.Models, tracer, w.metrics, config.Log, config.Ingest); err != nil {
 			return err
 		}
 		if agent.Roles = append(agent.Roles, "ingest"); config.Qdrant != nil {
 			w.feeder = feed.NewFeeder(w.Streams, config.Qdrant, agent.Grace, config.Log)
 		}
 	}
-	w.catalog.start(config.Log, func(ctx context.Context, catalog *streams.Catalog) error { return w.follow(ctx, catalog, config.Lazy) })
+	w.catalog.start(config.Log, func(ctx context.Context, before, now *streams.Catalog) error {
+		return w.follow(ctx, before, now, config.Lazy)
+	})
 	if w.stopAgent, err = agent.Start(nc); err != nil || w.replicas == nil {
 		return err
 	}
 	return w.serve(ctx, nc, config, tracer)
+}
+
+func (w *Workers) startJournal(ctx context.Context, config Config) (err error) {
+	if config.QueryLog.Off {
+		return nil
+	}
+	switch w.journal, err = journal.Start(ctx, w.Streams, config.QueryLog, w.metrics, config.Log); {
+	case err == nil:
+	case streams.IsPassing(err) || config.QueryLog != journal.Config{}:
+		return fmt.Errorf("query log: %w", err)
+	default: // an account may have no room for one more stream
+		config.Log.Warn("queries will not be logged", "error", err)
+	}
+	return nil
 }
 
 func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, tracer *tracing.Tracer) (err error) {
@@ -149,7 +184,7 @@ func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, trace
 	}
 	service := query.Config{
 		Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Reranker: config.Reranker, Catalog: w.catalog.trusted,
-		Tracer: tracer, Log: config.Log, Capacity: config.Capacity,
+		Journal: w.journal, Tracer: tracer, Metrics: w.metrics, Log: config.Log, Capacity: config.Capacity,
 	}
 	if config.Qdrant != nil {
 		service.Qdrant = feed.NewSearcher(w.Streams, config.Qdrant)
@@ -159,12 +194,19 @@ func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, trace
 }
 
 // follow adjusts the workers to a changed catalog.
-func (w *Workers) follow(ctx context.Context, catalog *streams.Catalog, lazy bool) error {
+func (w *Workers) follow(ctx context.Context, before, catalog *streams.Catalog, lazy bool) error {
 	if w.feeder != nil {
 		w.feeder.Follow(catalog)
 	}
 	if w.replicas == nil {
 		return nil
+	}
+	for _, c := range before.Collections {
+		if _, exists := catalog.Find(c.Name); !exists && w.journal != nil {
+			if err := w.journal.Forget(ctx, c.Name); err != nil {
+				return err
+			}
+		}
 	}
 	if !lazy {
 		w.replicas.Warm(catalog)
@@ -191,6 +233,9 @@ func (w *Workers) Stop(ctx context.Context) error {
 	// Queries first: one that waits for a write needs the ingest worker.
 	if w.query != nil {
 		w.query.Stop(ctx)
+	}
+	if w.journal != nil {
+		w.journal.Stop()
 	}
 	if w.ingest != nil {
 		w.ingest.Stop(ctx)

@@ -58,7 +58,7 @@ func TestAParaphraseIsFoundByTheVectorSideAlone(t *testing.T) {
 	require.Equal(t, "card", hit.ID)
 	require.Nil(t, hit.Keyword)
 	require.Equal(t, 1, hit.Vector.Rank)
-	require.InEpsilon(t, 1.0/61, hit.Score, 1e-12)
+	require.InEpsilon(t, 1.0/61, r.search("payment failure", `"fusion": {"method": "rrf"}`).Hits[0].Score, 1e-12)
 }
 
 func TestAnExactIdentifierWinsEvenIfTheModelPrefersAnother(t *testing.T) {

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,10 +17,10 @@ import (
 
 type attributes = map[string]any
 
-func newTracedRig(t *testing.T, content bool) (*rig, func(traceID, root string) map[string]attributes) {
+func newTracedRig(t *testing.T, content bool, tweaks ...tweak) (*rig, func(traceID, root string) map[string]attributes) {
 	recorder := tracetest.NewSpanRecorder()
 	provider := sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder), tracing.RoomForRankings())
-	r := newRig(t, func(c *pipeline.Config) { c.Traces, c.TraceContent = provider, content })
+	r := newRig(t, append(tweaks, func(c *pipeline.Config) { c.Traces, c.TraceContent = provider, content })...)
 	return r, func(traceID, root string) map[string]attributes {
 		spans := map[string]attributes{}
 		r.eventually("the trace ends", func() bool {
@@ -99,4 +100,18 @@ func TestTracesContinueFromTheCaller(t *testing.T) {
 	r.ctx = tracing.Extract(r.ctx, map[string][]string{"traceparent": {header}})
 	require.Equal(t, traceID, r.search("tide").TraceID)
 	require.Equal(t, parent, trace(traceID, "query")["query"]["parent"])
+}
+
+func TestSpansNameTheCallerTheWeightsAndTheRerankedOrder(t *testing.T) {
+	r, trace := newTracedRig(t, false, reranksBy(map[string]float64{"two": 7}, new(atomic.Int64)))
+	r.put(doc("1", "tide one"), doc("2", "garden two"))
+	r.ctx = tracing.Extract(r.ctx, map[string][]string{"Baggage": {"session.id=s%201,user.id=overridden"}})
+	reply := r.search("tide", rerank, `"user": "u1"`)
+	spans := trace(reply.TraceID, "query")
+	require.Subset(t, spans["query"], attributes{"user.id": "u1", "session.id": "s 1", "braid.ranking": "1. 2#0 7.0000 vector=2\n2. 1#0 0.0000 keyword=1 vector=1\n"})
+	require.Subset(t, spans["fusion"], attributes{"braid.fusion.reason": reply.Fusion.Reason, "braid.fusion.weights.vector": reply.Fusion.Weights.Vector})
+	require.Subset(t, spans["rerank"], attributes{
+		"openinference.span.kind": "RERANKER", "reranker.input_documents.0.document.id": "1", "reranker.output_documents.0.document.id": "2",
+	})
+	require.NotContains(t, fmt.Sprint(spans), "tide")
 }

@@ -43,15 +43,15 @@ func (w *watcher) read(ctx context.Context) error {
 }
 
 // start calls changed with the catalog, and again whenever it changes or the last call failed.
-func (w *watcher) start(log *slog.Logger, changed func(context.Context, *streams.Catalog) error) {
+func (w *watcher) start(log *slog.Logger, changed func(ctx context.Context, before, now *streams.Catalog) error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.cancel = cancel
 	w.running.Go(func() {
-		var followed *streams.Catalog
+		followed := &streams.Catalog{}
 		for failing := false; ctx.Err() == nil; {
 			err := w.read(ctx)
 			if catalog := w.current(); err == nil && catalog != followed {
-				if err = changed(ctx, catalog); err == nil {
+				if err = changed(ctx, followed, catalog); err == nil {
 					followed = catalog
 				}
 			}

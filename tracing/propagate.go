@@ -9,14 +9,16 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 )
 
-// Inject writes the trace of ctx into a message's headers.
+var propagator = propagation.NewCompositeTextMapPropagator(propagation.TraceContext{}, propagation.Baggage{})
+
+// Inject writes the trace and baggage of ctx into a message's headers.
 func Inject(ctx context.Context, headers map[string][]string) {
-	propagation.TraceContext{}.Inject(ctx, carrier(headers))
+	propagator.Inject(ctx, carrier(headers))
 }
 
 // Extract continues the trace that a message's headers name, if any.
 func Extract(ctx context.Context, headers map[string][]string) context.Context {
-	return propagation.TraceContext{}.Extract(ctx, carrier(headers))
+	return propagator.Extract(ctx, carrier(headers))
 }
 
 // Header returns a message's header in whatever letter case it was sent. NATS

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
@@ -16,7 +17,8 @@ import (
 
 // NewProvider returns a provider that exports as the standard OTEL_ variables
 // say. Where they name no collector it records nothing, but still makes trace ids.
-func NewProvider(ctx context.Context) (*sdk.TracerProvider, error) {
+// It counts its spans in registry, unless that is nil.
+func NewProvider(ctx context.Context, registry prometheus.Registerer) (*sdk.TracerProvider, error) {
 	exporter, err := newExporter(ctx)
 	if err != nil {
 		return nil, err
@@ -24,12 +26,21 @@ func NewProvider(ctx context.Context) (*sdk.TracerProvider, error) {
 	if exporter == nil {
 		return sdk.NewTracerProvider(sdk.WithSampler(sdk.NeverSample())), nil
 	}
-	service, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", "braid")), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	identity := []attribute.KeyValue{attribute.String("service.name", "braid")}
+	if project := os.Getenv("PHOENIX_PROJECT_NAME"); project != "" { // as Phoenix's own clients do
+		identity = append(identity, attribute.String("openinference.project.name", project))
+	}
+	service, err := resource.New(ctx, resource.WithAttributes(identity...), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
-	return sdk.NewTracerProvider(sdk.WithBatcher(smallBatches{exporter}), sdk.WithResource(service), RoomForRankings()), nil
+	spans := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "braid_spans_total", Help: "Spans, by outcome: exported, failed at the collector, or dropped because the queue was full.",
+	}, []string{"outcome"})
+	if registry != nil {
+		err = registry.Register(spans)
+	}
+	return sdk.NewTracerProvider(sdk.WithSpanProcessor(newPipe(exporter, spans)), sdk.WithResource(service), RoomForRankings()), err
 }
 
 // RoomForRankings lifts the SDK's limit of 128 attributes a span, past which it

@@ -2,6 +2,7 @@ package tracing_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/grpc"
@@ -65,7 +67,7 @@ func TestLargeRankingsReachACollectorWhole(t *testing.T) {
 	for protocol, endpoint := range map[string]string{"": overHTTP.URL, "grpc": "http://" + listener.Addr().String()} {
 		t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
 		t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint)
-		provider, err := tracing.NewProvider(t.Context())
+		provider, err := tracing.NewProvider(t.Context(), nil)
 		require.NoError(t, err)
 		for range spans {
 			_, span := tracing.New(provider, false).Ranking(t.Context(), "fusion")
@@ -79,9 +81,37 @@ func TestLargeRankingsReachACollectorWhole(t *testing.T) {
 
 func TestWithoutACollectorNothingIsRecorded(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "")
-	provider, err := tracing.NewProvider(t.Context())
+	provider, err := tracing.NewProvider(t.Context(), nil)
 	require.NoError(t, err)
 	_, span := tracing.New(provider, true).Step(t.Context(), "query")
 	require.False(t, span.IsRecording())
 	require.True(t, span.SpanContext().HasTraceID())
+}
+
+func TestAStalledCollectorHoldsUpNoSpanAndEveryLossIsCounted(t *testing.T) {
+	const spans, queue = 100, 8
+	release := make(chan struct{})
+	stalled := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		<-release
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer stalled.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", stalled.URL)
+	t.Setenv("OTEL_BSP_MAX_QUEUE_SIZE", fmt.Sprint(queue))
+	registry := prometheus.NewRegistry()
+	provider, err := tracing.NewProvider(t.Context(), registry)
+	require.NoError(t, err)
+	for range spans {
+		_, span := tracing.New(provider, false).Step(t.Context(), "query")
+		span.Finish(nil)
+	}
+	close(release)
+	_ = provider.Shutdown(t.Context())
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	outcomes := map[string]float64{}
+	for _, m := range families[0].GetMetric() {
+		outcomes[m.GetLabel()[0].GetValue()] = m.GetCounter().GetValue()
+	}
+	require.Equal(t, map[string]float64{"exported": 0, "failed": queue, "dropped": spans - queue}, outcomes)
 }

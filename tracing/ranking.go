@@ -75,6 +75,18 @@ func (s Span) Record(list List, ranking Ranking) {
 	s.SetAttributes(append(attributes, list.summary.String(string(lines)))...)
 }
 
+// Summarize writes a ranking as lines of text alone.
+func (s Span) Summarize(ranking Ranking) {
+	if !s.IsRecording() {
+		return
+	}
+	var lines []byte
+	for i := range ranking.Len() {
+		lines = ranking.At(i).appendLine(lines, i+1)
+	}
+	s.SetAttributes(Retrieved.summary.String(string(lines)), attribute.String(oi.OutputValue, string(lines)))
+}
+
 // appendLine writes: 2. kb/42#3 0.8125 keyword=1 vector=7
 func (c Candidate) appendLine(b []byte, rank int) []byte {
 	b = append(append(appendCount(b, "", rank), ". "...), c.ID...)

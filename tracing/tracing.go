@@ -3,11 +3,13 @@
 package tracing
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	oi "github.com/Arize-ai/openinference/go/openinference-semantic-conventions"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/codes"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -50,6 +52,7 @@ func (t *Tracer) Receive(ctx context.Context, name string, kind trace.SpanKind, 
 			attribute.String("messaging.destination.name", subject),
 			attribute.String("braid.collection", collection),
 		)
+		span.Caller(ctx, "", "")
 	}
 	return ctx, span
 }
@@ -89,12 +92,24 @@ func (t *Tracer) start(ctx context.Context, name, kind string, options ...trace.
 
 // Query records what was asked, if content is traced.
 func (s Span) Query(text string, filter api.Filter) {
-	if !s.content {
+	if !s.content || !s.IsRecording() {
 		return
 	}
 	s.SetAttributes(attribute.String(oi.InputValue, text), attribute.String(oi.InputMimeType, "text/plain"))
 	if !filter.IsZero() {
 		s.SetAttributes(attribute.String("braid.filter", clip(filter.String())))
+	}
+}
+
+// Caller records whom a request is for. An id that the request lacks is taken from its baggage.
+func (s Span) Caller(ctx context.Context, user, session string) {
+	if !s.IsRecording() {
+		return
+	}
+	for key, given := range map[string]string{oi.UserID: user, oi.SessionID: session} {
+		if id := cmp.Or(given, baggage.FromContext(ctx).Member(key).Value()); id != "" {
+			s.SetAttributes(attribute.String(key, id))
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/braid/braid/internal/printable"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/streams"
 )
@@ -44,7 +45,7 @@ func (a *app) checkCommand() *cobra.Command {
 				for _, c := range catalog.Collections {
 					for _, report := range admin.Check(ctx, nc, workers, c.Name, repair) {
 						verdict, sound := judge(report, repair)
-						if fmt.Println(printable(fmt.Sprintf("%s, %s: %s", c.Name, report.Index, verdict))); !sound {
+						if fmt.Println(printable.Line(fmt.Sprintf("%s, %s: %s", c.Name, report.Index, verdict))); !sound {
 							unsound++
 						}
 					}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/internal/printable"
 	"github.com/braid/braid/retriever/analyzer"
 )
 
@@ -64,22 +65,22 @@ func (s style) printReply(w io.Writer, q api.Query, reply api.Reply, language *a
 	match := language.Matcher(q.Text)
 	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%4s  %7s  %7s  %6s  %s", "rank", "score", "keyword", "vector", "source")))
 	for i, hit := range reply.Hits {
-		source := s.paint(bold, printable(hit.ID))
+		source := s.paint(bold, printable.Line(hit.ID))
 		if place := place(hit); place != "" {
-			source += "  " + s.paint(dim, runewidth.Truncate(printable(place), max(s.width-34-runewidth.StringWidth(hit.ID), 20), "…"))
+			source += "  " + s.paint(dim, runewidth.Truncate(printable.Line(place), max(s.width-34-runewidth.StringWidth(hit.ID), 20), "…"))
 		}
 		fmt.Fprintf(w, "%4d  %7.4f  %7s  %6s  %s\n", q.Offset+i+1, hit.Score, rank(hit.Keyword), rank(hit.Vector), source)
 		if excerpt := s.excerpt(hit.Text, match); excerpt != "" {
 			fmt.Fprintln(w, indent+excerpt)
 		}
 		for _, duplicate := range hit.Duplicates {
-			fmt.Fprintln(w, indent+s.paint(dim, "also in "+printable(duplicate.ID)))
+			fmt.Fprintln(w, indent+s.paint(dim, "also in "+printable.Line(duplicate.ID)))
 		}
 	}
 	if q.Explain && reply.Fusion != nil {
-		fmt.Fprintln(w, s.paint(dim, printable(describeWeighing(reply.Fusion))))
+		fmt.Fprintln(w, s.paint(dim, printable.Line(describeWeighing(reply.Fusion))))
 	}
-	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%d of %s in %.1f ms, trace %s", len(reply.Hits), plural(reply.Total, "hit"), reply.TookMS, printable(reply.TraceID))))
+	fmt.Fprintln(w, s.paint(dim, fmt.Sprintf("%d of %s in %.1f ms, trace %s", len(reply.Hits), plural(reply.Total, "hit"), reply.TookMS, printable.Line(reply.TraceID))))
 }
 
 func place(hit api.Hit) string {
@@ -105,7 +106,7 @@ func noteDegraded(degraded []api.Degradation) {
 // excerpt returns one line of a passage, from where the most different query terms stand together.
 func (s style) excerpt(text string, match func(string) []analyzer.Token) string {
 	const lead = 20
-	text = printable(strings.Join(strings.Fields(text), " "))
+	text = printable.Line(strings.Join(strings.Fields(text), " "))
 	matches := match(text)
 	width := s.width - len(indent) - 2
 	start, opening := 0, ""

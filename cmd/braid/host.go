@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel"
 
 	"github.com/braid/braid/embedder"
@@ -41,6 +42,7 @@ type host struct {
 	// lasting marks serve. Any other command stops as soon as it and its guests are done.
 	lasting bool
 	drain   time.Duration
+	metrics prometheus.Registerer // may be nil
 
 	nc       *nats.Conn
 	url      string
@@ -52,9 +54,10 @@ type host struct {
 func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 	config := a.workers
 	config.Models, config.Folder, config.Lazy = h.models, h.dir.Index(), !h.lasting
+	config.Metrics, config.QueryLog.Off = h.metrics, config.QueryLog.Off || !h.lasting
 
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { a.log.Warn("spans were lost", "error", err) }))
-	traces, err := tracing.NewProvider(ctx)
+	traces, err := tracing.NewProvider(ctx, h.metrics)
 	if err != nil {
 		return err
 	}

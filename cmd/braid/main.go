@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/braid/braid/internal/printable"
 )
 
 func main() {
@@ -28,7 +30,7 @@ func main() {
 	}
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(os.Stderr, "braid:", printable(strings.TrimSpace(line)))
+			fmt.Fprintln(os.Stderr, "braid:", printable.Line(strings.TrimSpace(line)))
 		}
 		os.Exit(1)
 	}
@@ -57,7 +59,7 @@ Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
 	})
 	app.addFlags(root.PersistentFlags())
 	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.whyCommand(), app.statusCommand(), app.deleteCommand(),
-		app.evalCommand(), app.tuneCommand(),
+		app.evalCommand(), app.tuneCommand(), app.feedbackCommand(), app.experimentCommand(),
 		app.collectionsCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
 	return root
 }

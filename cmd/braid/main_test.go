@@ -11,8 +11,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	isTests := filepath.Base(os.Args[0]) != "braid" // the same binary is also the command under test
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NATS_") || strings.HasPrefix(name, "OTEL_") {
+		if name, _, _ := strings.Cut(variable, "="); isTests && (strings.HasPrefix(name, "NATS_") || strings.HasPrefix(name, "OTEL_")) {
 			_ = os.Unsetenv(name) // a developer's own servers are not for tests
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/braid/braid/internal/printable"
 )
 
 // units say how a bar's counts read.
@@ -32,7 +34,7 @@ type bar struct {
 }
 
 func newBar(label string, u units, done, total int64) *bar {
-	b := &bar{label: printable(label), units: u, first: done, total: total, began: time.Now(), lastLogged: time.Now()}
+	b := &bar{label: printable.Line(label), units: u, first: done, total: total, began: time.Now(), lastLogged: time.Now()}
 	if isTerminal(os.Stderr) {
 		b.screen = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(30))
 		b.drawn = b.screen.AddBar(total+1, // never completes by itself

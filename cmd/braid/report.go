@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/braid/braid/eval"
+	"github.com/braid/braid/internal/printable"
 	"github.com/braid/braid/internal/stats"
 )
 
 // print writes an evaluation as tables.
 func (e *evaluation) print() error {
-	fmt.Println(printable(fmt.Sprintf("%s: %d documents, %d chunks, %d queries; embedder %s %s", e.Set, e.Documents, e.Chunks, e.Queries, e.Embedder, e.Precision)))
+	fmt.Println(printable.Line(fmt.Sprintf("%s: %d documents, %d chunks, %d queries; embedder %s %s", e.Set, e.Documents, e.Chunks, e.Queries, e.Embedder, e.Precision)))
 	perRun := func(cell func(run string) any, first ...any) []any {
 		for _, run := range e.Runs {
 			first = append(first, cell(run))
@@ -49,16 +50,19 @@ func (e *evaluation) printWorst() {
 		fmt.Println("\nworst queries:")
 	}
 	for _, w := range e.Worst {
-		fmt.Println(printable(fmt.Sprintf("%.3f  %s  %.200s", w.Score, w.ID, w.Query)))
-		fmt.Println(printable(fmt.Sprintf("       %s, %s", w.Why.ID, verdict(w.Why))))
+		fmt.Println(printable.Line(fmt.Sprintf("%.3f  %s  %.200s", w.Score, w.ID, w.Query)))
+		fmt.Println(printable.Line(fmt.Sprintf("       %s, %s", w.Why.ID, verdict(w.Why))))
 		if w.Why.Remedy != nil {
-			fmt.Println(printable("       " + describeRemedy(w.Why.Remedy)))
+			fmt.Println(printable.Line("       " + describeRemedy(w.Why.Remedy)))
 		}
 	}
 }
 
 func describeEstimate(format string, e stats.Estimate) string {
-	if e.N < 2 {
+	if e.N == 0 {
+		return "-"
+	}
+	if e.N == 1 {
 		return fmt.Sprintf(format, e.Mean)
 	}
 	return fmt.Sprintf(format+" ±%.3f", e.Mean, max(e.High-e.Mean, e.Mean-e.Low))

@@ -4,25 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/internal/datadir"
-	"github.com/braid/braid/internal/loopback"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/query"
+	"github.com/braid/braid/pipeline/streams"
 )
 
 func (a *app) serveCommand() *cobra.Command {
 	h := &host{lasting: true}
-	var httpAddress string
+	var port httpOptions
+	var logMiB int64
 	var roles []string
 	cmd := &cobra.Command{
 		Use:     "serve",
@@ -33,15 +31,19 @@ func (a *app) serveCommand() *cobra.Command {
 			if a.workers.Roles, err = parseRoles(roles); err != nil {
 				return err
 			}
-			if host, _, err := net.SplitHostPort(httpAddress); err == nil && !loopback.Is(host) && !a.nats.hasCredentials() {
-				return fmt.Errorf("--http %s listens beyond loopback, which needs credentials such as --token", httpAddress)
+			log := &a.workers.QueryLog
+			if log.Off, log.Bytes = log.Retention == 0, logMiB<<20; !a.flags.Changed("query-log") {
+				log.Retention = 0 // the journal keeps what it has
 			}
-			return a.serve(cmd.Context(), h, httpAddress)
+			if err := port.secure(a.nats); err != nil {
+				return err
+			}
+			return a.serve(cmd.Context(), h, port)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&h.listen, "listen", "127.0.0.1:4222", "`address` of the embedded NATS server")
-	flags.StringVar(&httpAddress, "http", "127.0.0.1:7700", "`address` that answers GET /readyz, or off")
+	port.addFlags(flags)
 	flags.StringSliceVar(&roles, "roles", []string{"ingest", "query"}, "workers to run")
 	flags.DurationVar(&h.drain, "drain", 20*time.Second, "time to finish the work in hand after a signal")
 	flags.IntVar(&a.workers.Capacity, "capacity", query.DefaultCapacity, "`requests` in hand past which the next is answered overloaded")
@@ -49,6 +51,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&a.workers.Ingest.AckWait, "ack-wait", 10*time.Second, "time after which a dead worker's writes go to another")
 	flags.DurationVar(&a.workers.Staleness, "staleness", pipeline.DefaultStaleness, "how far behind its log a query worker may be and still answer")
 	flags.IntVar(&a.workers.Streams.Backlog, "backlog", 0, "waiting `puts` past which a collection refuses more (default: 1,000,000)")
+	flags.DurationVar(&a.workers.QueryLog.Retention, "query-log", streams.DefaultRetention, "how long queries and feedback are kept; 0 logs none")
+	flags.Int64Var(&logMiB, "query-log-mib", 0, "`size` past which the oldest logged queries go sooner (default 512)")
 	a.addReplicasFlag(flags)
 	return cmd
 }
@@ -64,17 +68,15 @@ func parseRoles(names []string) (roles pipeline.Role, err error) {
 	return roles, nil
 }
 
-func (a *app) serve(ctx context.Context, h *host, httpAddress string) (err error) {
+func (a *app) serve(ctx context.Context, h *host, port httpOptions) (err error) {
 	var undo cleanups
 	defer undo.run(&err)
 	if h.dir, err = a.hold(ctx, &undo); err != nil {
 		return err
 	}
-	var serving atomic.Pointer[nats.Conn]
-	if httpAddress, err = serveReadiness(httpAddress, &undo, func() bool {
-		nc := serving.Load()
-		return ctx.Err() == nil && nc != nil && nc.IsConnected()
-	}); err != nil {
+	var serving atomic.Bool
+	httpAddress, err := port.listen(h, func() bool { return serving.Load() && ctx.Err() == nil }, &undo)
+	if err != nil {
 		return err
 	}
 	shelf := local.NewShelf(a.model)
@@ -89,7 +91,7 @@ func (a *app) serve(ctx context.Context, h *host, httpAddress string) (err error
 	if err := h.start(ctx, a, &undo); err != nil {
 		return err
 	}
-	serving.Store(h.nc)
+	serving.Store(true)
 	a.log.Info("ready", "nats", h.url, "http", httpAddress, "data", a.data, "embedder", h.models.DefaultName())
 	<-ctx.Done()
 	a.log.Info("stopping")
@@ -112,27 +114,4 @@ func (a *app) hold(ctx context.Context, undo *cleanups) (*datadir.Dir, error) {
 		time.Sleep(200 * time.Millisecond)
 	}
 	return dir, err
-}
-
-// serveReadiness answers GET /readyz, and returns the address that it listens on.
-func serveReadiness(address string, undo *cleanups, ready func() bool) (string, error) {
-	if address == "off" || address == "" {
-		return "off", nil
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return "", fmt.Errorf("--http: %w", err)
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready() {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ready")
-	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }() // returns when closed
-	undo.add(server.Close)
-	return listener.Addr().String(), nil
 }

@@ -132,6 +132,9 @@ func (o overview) print() error {
 	if o.Defaults != (api.Defaults{}) {
 		rows = append(rows, []any{"defaults", compactJSON(o.Defaults)})
 	}
+	if e := o.Experiment; e != nil {
+		rows = append(rows, []any{"experiment", fmt.Sprintf("%s against %s", compactJSON(e.A), compactJSON(e.B))})
+	}
 	if o.counted {
 		rows = append(rows, []any{"documents", o.Documents}, []any{"chunks", o.Chunks})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/internal/printable"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -43,7 +44,7 @@ func (a *app) whyCommand() *cobra.Command {
 
 func printWhy(why api.WhyReply) error {
 	noteDegraded(why.Degraded)
-	fmt.Println(printable(verdict(why)))
+	fmt.Println(printable.Line(verdict(why)))
 	var rows [][]any
 	for i, at := range []*api.Standing{why.Keyword, why.Vector, why.Fused, why.Reranked} {
 		if at != nil {

@@ -12,14 +12,16 @@ import (
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/chunker"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/streams"
 )
 
 // A builder makes the records of one collection.
 type builder struct {
 	*Worker
-	model   *embedder.Model
-	chunker *chunker.Chunker
+	collection string
+	model      *embedder.Model
+	chunker    *chunker.Chunker
 }
 
 func (w *Worker) newBuilder(ctx context.Context, collection streams.Collection) (*builder, error) {
@@ -28,7 +30,7 @@ func (w *Worker) newBuilder(ctx context.Context, collection streams.Collection) 
 		return nil, err
 	}
 	cutter, err := chunker.New(collection.Chunking, model.CountTokens)
-	return &builder{Worker: w, model: model, chunker: cutter}, err
+	return &builder{Worker: w, collection: collection.Name, model: model, chunker: cutter}, err
 }
 
 // build chunks and embeds a document. An [api.BadRequest] means that it never can be.
@@ -94,6 +96,8 @@ func (b *builder) addVectors(ctx context.Context, record, previous *streams.Reco
 		chunk.Input = streams.InputKey(input)
 		if _, known := vectors[chunk.Input]; !known {
 			vectors[chunk.Input], missing = nil, append(missing, input)
+		} else {
+			b.metrics.Tokens(b.collection, metrics.Reused, b.model.CountTokens(input))
 		}
 	}
 	for inputs := range slices.Chunk(missing, b.config.BatchSize) {
@@ -103,6 +107,7 @@ func (b *builder) addVectors(ctx context.Context, record, previous *streams.Reco
 		}
 		for i, input := range inputs {
 			vectors[streams.InputKey(input)] = embedded[i]
+			b.metrics.Tokens(b.collection, metrics.Embedded, b.model.CountTokens(input))
 		}
 	}
 	for i := range record.Chunks {

@@ -39,6 +39,7 @@ func (w *Worker) handle(msg jetstream.Msg, epoch int64) {
 	stop := streams.KeepAlive(w.config.AckWait, msg)
 	upload, err := w.apply(ctx, write)
 	span.Finish(err)
+	w.count(write, err)
 	if cause, ok := errors.AsType[hopeless](err); ok {
 		upload, err = nil, w.fail(ctx, write, cause) // the upload is the failure's body, and stays
 	}
@@ -61,6 +62,19 @@ func (w *Worker) handle(msg jetstream.Msg, epoch int64) {
 	if err != nil && w.work.Err() == nil {
 		w.log.Warn("a write will be tried again", "collection", write.Collection, "sequence", write.Place.Sequence, "error", err)
 	}
+}
+
+func (w *Worker) count(write streams.Write, err error) {
+	collection, outcome := "", "ok"
+	if _, exists := w.targets.Load(write.Collection); exists {
+		collection = write.Collection
+	}
+	if _, given := errors.AsType[hopeless](err); given {
+		outcome = "failed"
+	} else if err != nil {
+		outcome = "retried"
+	}
+	w.metrics.Wrote(collection, write.Operation, outcome)
 }
 
 // apply carries out a write, and returns its upload if it had one.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/tracing"
 )
@@ -59,6 +60,7 @@ type Worker struct {
 	streams *streams.Streams
 	models  embedder.Source
 	tracer  *tracing.Tracer
+	metrics *metrics.Metrics
 	log     *slog.Logger
 	uploads *semaphore.Weighted
 	targets sync.Map // a collection's name to its *streams.Log
@@ -74,7 +76,7 @@ type Worker struct {
 }
 
 // Start starts a worker.
-func Start(s *streams.Streams, models embedder.Source, tracer *tracing.Tracer, log *slog.Logger, config Config) (*Worker, error) {
+func Start(s *streams.Streams, models embedder.Source, tracer *tracing.Tracer, counters *metrics.Metrics, log *slog.Logger, config Config) (*Worker, error) {
 	config.Concurrency = cmp.Or(config.Concurrency, 4*runtime.GOMAXPROCS(0))
 	config.BatchSize = cmp.Or(config.BatchSize, 32)
 	config.AckWait = cmp.Or(config.AckWait, 10*time.Second)
@@ -82,7 +84,7 @@ func Start(s *streams.Streams, models embedder.Source, tracer *tracing.Tracer, l
 		return nil, fmt.Errorf("concurrency %d, batch size %d and ack wait %s must not be negative", config.Concurrency, config.BatchSize, config.AckWait)
 	}
 	w := &Worker{
-		config: config, streams: s, models: models, tracer: tracer, log: log,
+		config: config, streams: s, models: models, tracer: tracer, metrics: counters, log: log,
 		uploads: semaphore.NewWeighted(uploadBudget),
 		lanes:   map[string]*lane{},
 	}

@@ -29,7 +29,8 @@ func (s *search) rank(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.MinScore != nil {
+	// A threshold for the reranker's scores says nothing about fused ones.
+	if s.MinScore != nil && (!s.Reranks() || s.reranked != nil) {
 		if s.reranked != nil { // the rest have no score that could pass
 			s.results = s.results[:len(s.reranked)]
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/fusion"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/reranker"
 	"github.com/braid/braid/tracing"
 )
@@ -23,6 +24,7 @@ func (s *search) rerank(ctx context.Context) error {
 	span.Record(tracing.RerankInput, resultRanking{s, head})
 	result, err := s.askReranker(ctx, head)
 	defer span.Finish(err)
+	s.count(metrics.Reranked, result.Tokens)
 	if s.stages.Rerank = millisecondsSince(began); err != nil {
 		return s.degrade("rerank", err)
 	}
@@ -46,7 +48,7 @@ func (s *search) askReranker(ctx context.Context, head []fusion.Result) (reranke
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, s.RerankTimeout())
 	defer cancel()
-	result, err := guard(s.Log, func() (reranker.Result, error) { return s.Reranker.Rerank(ctx, s.Text, passages) })
+	result, err := guard(s.Config.Log, func() (reranker.Result, error) { return s.Reranker.Rerank(ctx, s.Text, passages) })
 	if err == nil {
 		err = result.Validate(len(passages))
 	}

@@ -97,7 +97,7 @@ func (s *search) start(ctx context.Context, name api.Mode) (wait func() side) {
 	s.view.Retain() // a side may outlive the request
 	go func() {
 		defer s.view.Release()
-		one, err := guard(s.Log, func() (side, error) { return s.runSide(ctx, name) })
+		one, err := guard(s.Config.Log, func() (side, error) { return s.runSide(ctx, name) })
 		if err != nil {
 			one = side{err: s.explain(name, err)}
 		}

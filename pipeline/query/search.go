@@ -8,40 +8,54 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/fusion"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/retriever"
+	"github.com/braid/braid/tracing"
 )
 
 // query answers a search.
 func (s *Service) query(ctx context.Context, r request) (body []byte, err error) {
 	ctx, span := s.Tracer.Receive(ctx, "query", trace.SpanKindServer, r.subject, r.header)
-	defer func() { span.Finish(err) }()
-	q, err := api.DecodeQuery(r.body)
+	defer func() {
+		if span.Finish(err); err != nil {
+			s.Metrics.Refused(s.label(r.collection), codeOf(err))
+		}
+	}()
+	asked, err := api.DecodeQuery(r.body)
 	if err != nil {
 		return nil, err
 	}
-	if q, err = s.settle(r.collection, q); err != nil {
+	run, err := s.newSearch(r.collection, asked)
+	if err != nil {
 		return nil, err
 	}
-	span.Query(q.Text, q.Filter)
-	ctx, cancel := withDeadline(ctx, r, q.Wait)
+	span.Query(asked.Text, asked.Filter)
+	span.Caller(ctx, asked.User, asked.Session)
+	ctx, cancel := withDeadline(ctx, r, asked.Wait)
 	defer cancel()
 
-	reply, err := s.search(ctx, r, q)
+	reply, err := s.answer(ctx, r, run, span)
 	if err != nil {
 		return nil, err
 	}
+	reply.TraceID, reply.TookMS, reply.Experiment = span.SpanContext().TraceID().String(), millisecondsSince(r.arrived), run.arm
 	describeReply(span, reply)
-	reply.TraceID, reply.TookMS = span.SpanContext().TraceID().String(), millisecondsSince(r.arrived)
-	return s.encode(reply)
+	if body, err = s.encode(reply); err == nil && run.view.replica != nil {
+		s.Metrics.Answered(r.collection, reply, run.stages, time.Since(r.arrived))
+		s.remember(r.collection, asked, reply)
+	}
+	return body, err
 }
 
-// settle checks that the caller may ask, and fills in the collection's defaults.
-func (s *Service) settle(collection string, q api.Query) (api.Query, error) {
+// newSearch checks that the caller may ask, and fills in what the query leaves to an experiment and to the collection.
+func (s *Service) newSearch(collection string, q api.Query) (*search, error) {
 	catalog, err := s.Catalog()
 	if err != nil {
-		return q, err
+		return nil, err
 	}
-	return q.With(catalog.Defaults[collection]), q.Filter.Require(catalog.Required[collection])
+	arm, settings := catalog.Experiments[collection].Assign(q.User)
+	run := &search{Config: &s.Config, Query: q.With(settings).With(catalog.Defaults[collection]), arm: arm}
+	return run, q.Filter.Require(catalog.Required[collection])
 }
 
 // withDeadline ends a little early: the reply has to be on its way before the caller's own clock runs out.
@@ -52,26 +66,27 @@ func withDeadline(ctx context.Context, r request, w api.Wait) (context.Context, 
 
 func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }
 
-func (s *Service) search(ctx context.Context, r request, q api.Query) (api.Reply, error) {
-	if err := s.awaitWrites(ctx, r.collection, q.After); err != nil {
+func (s *Service) answer(ctx context.Context, r request, run *search, span tracing.Span) (api.Reply, error) {
+	if err := s.awaitWrites(ctx, r.collection, run.After); err != nil {
 		return api.Reply{}, err
 	}
-	v, err := s.open(ctx, r.collection, q.After > 0)
+	v, err := s.open(ctx, r.collection, run.After > 0)
 	if api.CodeOf(err) == api.NotFound {
 		// A collection exists from its first put, even if no worker has taken that yet.
 		if oldest, _ := s.Streams.Inbox.Oldest(ctx, api.Subject(r.collection, api.OpPut)); oldest > 0 {
 			return api.Reply{Empty: api.NoMatch}, nil
 		}
-		v, err = s.open(ctx, r.collection, q.After > 0)
+		v, err = s.open(ctx, r.collection, run.After > 0)
 	}
 	if err != nil {
 		return api.Reply{}, err
 	}
 	defer v.Release()
-	run := &search{Config: &s.Config, Query: q, view: v, stages: api.Stages{Wait: millisecondsSince(r.arrived)}}
+	run.view, run.stages.Wait = v, millisecondsSince(r.arrived)
 	if err := run.run(ctx); err != nil {
 		return api.Reply{}, err
 	}
+	span.Summarize(resultRanking{run, run.page(run.results)})
 	return run.reply()
 }
 
@@ -81,6 +96,7 @@ type search struct {
 	*Config
 	api.Query
 	view view
+	arm  *api.Assignment
 
 	// among is the chunks with the quoted phrases, or nil if the query has none.
 	among           *retriever.Selection
@@ -103,6 +119,10 @@ func (s *search) run(ctx context.Context) error {
 		return err
 	}
 	return s.rank(ctx)
+}
+
+func (s *search) count(use metrics.Use, tokens int) {
+	s.Metrics.Tokens(s.view.replica.Log.Collection.Name, use, tokens)
 }
 
 // degrade notes a failure, and returns it if the caller allows none.

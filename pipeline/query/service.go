@@ -20,7 +20,9 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/feed"
+	"github.com/braid/braid/pipeline/journal"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/reranker"
@@ -36,11 +38,13 @@ type Config struct {
 	Replicas *replica.Set
 	Models   embedder.Source
 	Tracer   *tracing.Tracer
+	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 	// Qdrant is nil where the embedded index is the whole vector side.
 	Qdrant *feed.Searcher
-	// Reranker may be nil.
+	// Reranker and Journal may be nil.
 	Reranker reranker.Reranker
+	Journal  *journal.Writer
 	// Catalog returns a recent copy of the catalog, or an error if there is none.
 	Catalog func() (*streams.Catalog, error)
 	// Capacity is the number of requests in hand past which the next is answered "overloaded".
@@ -86,6 +90,8 @@ func Start(nc *nats.Conn, config Config) (*Service, error) {
 	for op, answer := range map[api.Operation]endpoint{
 		api.OpQuery:    s.query,
 		api.OpWhy:      s.why,
+		api.OpFeedback: decoded(s, s.feedback),
+		api.OpQueries:  decoded(s, s.queries),
 		api.OpGet:      decoded(s, s.get),
 		api.OpList:     decoded(s, s.list),
 		api.OpStatus:   decoded(s, s.status),
@@ -123,6 +129,7 @@ func (s *Service) handler(answer endpoint) micro.HandlerFunc {
 			return
 		}
 		if !s.inHand.TryAcquire(1) {
+			s.Metrics.Refused(s.label(r.collection), api.Overloaded)
 			s.reply(to, nil, api.Errorf(api.Overloaded, "this worker has %d requests in hand; try again shortly", s.Capacity))
 			return
 		}
@@ -132,6 +139,14 @@ func (s *Service) handler(answer endpoint) micro.HandlerFunc {
 			s.reply(to, body, err)
 		}()
 	}
+}
+
+// label returns a collection's name for a metric, or "" if there is no such collection.
+func (s *Service) label(collection string) string {
+	if s.Replicas.Has(collection) {
+		return collection
+	}
+	return ""
 }
 
 // guard turns a panic into an error, so that one request cannot end the worker.

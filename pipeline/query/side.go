@@ -9,6 +9,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/fusion"
+	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/retriever"
 	"github.com/braid/braid/tracing"
 )
@@ -89,6 +90,9 @@ func (s *search) embed(ctx context.Context) (vector []float32, coverage float64,
 	model, err := s.Models.For(ctx, identity)
 	if err != nil {
 		return nil, 0, err
+	}
+	if !model.Remembers(s.Text) {
+		s.count(metrics.Queried, model.CountTokens(s.Text))
 	}
 	if vector, err = model.EmbedQuery(ctx, s.Text); err != nil {
 		return nil, 0, fmt.Errorf("embed the query: %w", err)

@@ -88,4 +88,7 @@ func describeReply(span tracing.Span, reply api.Reply) {
 		attribute.String("braid.empty", string(reply.Empty)),
 		attribute.StringSlice("braid.degraded", failed),
 	)
+	if e := reply.Experiment; e != nil {
+		span.SetAttributes(attribute.String("braid.experiment.id", e.ID), attribute.String("braid.experiment.arm", e.Arm))
+	}
 }

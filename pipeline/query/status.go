@@ -18,6 +18,9 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 		return nil, err
 	}
 	reply := api.StatusReply{Collection: collection, Defaults: catalog.Defaults[collection]}
+	if running := catalog.Experiments[collection]; running.ID != "" && !running.Stopped {
+		reply.Experiment = &running
+	}
 	if reply.Pending, err = s.Streams.Inbox.Pending(ctx, collection); err != nil {
 		return nil, err
 	}

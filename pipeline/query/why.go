@@ -23,15 +23,15 @@ func (s *Service) why(ctx context.Context, r request) (body []byte, err error) {
 	if err := asked.Validate(); err != nil {
 		return nil, err
 	}
-	q, err := s.settle(r.collection, asked.Query)
+	run, err := s.newSearch(r.collection, asked.Query)
 	if err != nil {
 		return nil, err
 	}
-	span.Query(q.Text, q.Filter)
-	ctx, cancel := withDeadline(ctx, r, q.Wait)
+	span.Query(asked.Text, asked.Filter)
+	ctx, cancel := withDeadline(ctx, r, asked.Wait)
 	defer cancel()
 
-	in := &inquiry{service: s, search: &search{Config: &s.Config, Query: q}, WhyReply: api.WhyReply{ID: asked.ID}, protected: s.protects(r.collection)}
+	in := &inquiry{service: s, search: run, WhyReply: api.WhyReply{ID: asked.ID}, protected: s.protects(r.collection)}
 	if err := in.conduct(ctx, r.collection); err != nil {
 		return nil, err
 	}

@@ -96,6 +96,12 @@ func (r *Replica) Sync(ctx context.Context) error {
 // Version returns that of the newest snapshot.
 func (r *Replica) Version() uint64 { return r.progress.Load().snapshot.Version }
 
+// Size returns that of the newest snapshot.
+func (r *Replica) Size() (documents, chunks int) {
+	snapshot := r.progress.Load().snapshot
+	return snapshot.Documents, snapshot.Corpus.Live().Size
+}
+
 // Lag returns how many versions the replica is behind the log.
 func (r *Replica) Lag(ctx context.Context) (uint64, error) {
 	end, err := r.Log.End(ctx)

@@ -78,6 +78,26 @@ func (s *Set) Get(ctx context.Context, name string) (*Replica, error) {
 	}
 }
 
+// Has reports whether a collection's replica is open.
+func (s *Set) Has(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.members[name].open() != nil
+}
+
+// open returns the replica, or nil if there is no member or it has not opened.
+func (m *member) open() *Replica {
+	if m == nil {
+		return nil
+	}
+	select {
+	case <-m.opened:
+		return m.replica
+	default:
+		return nil
+	}
+}
+
 func await(ctx context.Context, event <-chan struct{}, name string) error {
 	select {
 	case <-event:
@@ -212,12 +232,8 @@ func (s *Set) following(generation string) *Replica {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, m := range s.members {
-		select {
-		case <-m.opened:
-			if m.replica != nil && m.replica.Log.Collection.Generation == generation {
-				return m.replica
-			}
-		default:
+		if r := m.open(); r != nil && r.Log.Collection.Generation == generation {
+			return r
 		}
 	}
 	return nil

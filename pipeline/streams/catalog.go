@@ -23,6 +23,7 @@ const (
 	collectionEntry = "collection."
 	requiredEntry   = "required."
 	defaultsEntry   = "defaults."
+	experimentEntry = "experiment."
 	feedEntry       = "feed."
 	epochEntry      = "epoch"
 )
@@ -123,7 +124,7 @@ func (s *Streams) Discard(ctx context.Context, c Collection) error {
 	return nil
 }
 
-// Drop deletes a collection with its waiting and failed writes. Its required
+// Drop deletes a collection with its waiting and failed writes and its logged queries. Its required
 // filter stays, so that a collection made again under the name is not left open.
 func (s *Streams) Drop(ctx context.Context, name string) error {
 	c, err := s.Collection(ctx, name)
@@ -135,7 +136,10 @@ func (s *Streams) Drop(ctx context.Context, name string) error {
 	}
 	// The catalog's entry goes last, so a drop that was cut short can be repeated.
 	err = errors.Join(purge(s.Inbox.stream(), api.Subject(name, "*")), s.Discard(ctx, c), purge(s.Failures.stream, s.Failures.subject(name, "*", "*")))
-	err = errors.Join(err, purge(s.catalog, s.subject(defaultsEntry, name)))
+	err = errors.Join(err, purge(s.catalog, s.subject(defaultsEntry, name)), purge(s.catalog, s.subject(experimentEntry, name)))
+	if journal, lookErr := s.Journal(ctx); lookErr == nil {
+		err = errors.Join(err, journal.Purge(ctx, name))
+	}
 	if uploads, lookErr := s.js.Stream(ctx, "OBJ_"+api.UploadBucket(name)); lookErr == nil {
 		err = errors.Join(err, uploads.Purge(ctx))
 	}
@@ -157,6 +161,14 @@ func (s *Streams) SetDefaults(ctx context.Context, name string, defaults api.Def
 		return err
 	}
 	return s.set(ctx, defaultsEntry, name, defaults)
+}
+
+// SetExperiment replaces a collection's experiment.
+func (s *Streams) SetExperiment(ctx context.Context, name string, experiment api.Experiment) error {
+	if err := experiment.Validate(); err != nil {
+		return err
+	}
+	return s.set(ctx, experimentEntry, name, experiment)
 }
 
 func (s *Streams) set(ctx context.Context, kind, name string, value any) error {

@@ -124,9 +124,11 @@ func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error)
 	if err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(
-		// A limit in bytes alone would have the client set aside room for a million messages.
-		jetstream.PullMaxMessagesWithBytesLimit(256, int(l.js.Conn().MaxPayload())+8<<20), jetstream.PullHeartbeat(time.Second))
+	// The client's own limits in bytes do not serve: alone, one sets aside room for a million
+	// messages, and beside a count its status messages overflow the buffer and push records out.
+	const bytesInFlight = 48 << 20 // a server gives up on a client that is 64 MiB behind
+	inFlight := min(max(bytesInFlight/int(l.js.Conn().MaxPayload()), 2), 256)
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(inFlight), jetstream.PullHeartbeat(time.Second))
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type Catalog struct {
 	Required map[string][]string
 	// Defaults holds, by collection name, the settings of queries that name none.
 	Defaults map[string]api.Defaults
+	// Experiments holds each collection's latest, by its name.
+	Experiments map[string]api.Experiment
 	// Feeds holds the name of each generation's feed.
 	Feeds map[string]string
 
@@ -33,13 +35,22 @@ func (c *Catalog) Has(generation string) bool {
 	return slices.ContainsFunc(c.Collections, func(c Collection) bool { return c.Generation == generation })
 }
 
+// Find returns the collection with a name.
+func (c *Catalog) Find(name string) (Collection, bool) {
+	at, found := slices.BinarySearchFunc(c.Collections, name, func(c Collection, name string) int { return strings.Compare(c.Name, name) })
+	if !found {
+		return Collection{}, false
+	}
+	return c.Collections[at], true
+}
+
 // Catalog reads the catalog. If nothing has changed since known, which may be nil, it returns that.
 func (s *Streams) Catalog(ctx context.Context, known *Catalog) (*Catalog, error) {
 	info, err := s.catalog.Info(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read catalog: %w", err)
 	}
-	c := &Catalog{Required: map[string][]string{}, Defaults: map[string]api.Defaults{}, Feeds: map[string]string{}}
+	c := &Catalog{Required: map[string][]string{}, Defaults: map[string]api.Defaults{}, Experiments: map[string]api.Experiment{}, Feeds: map[string]string{}}
 	c.stamp = [2]uint64{info.State.LastSeq, info.State.Msgs}
 	if known != nil && known.stamp == c.stamp {
 		return known, nil
@@ -67,6 +78,8 @@ func (c *Catalog) add(subject string, data []byte) (err error) {
 		c.Required[name], err = decode[[]string](data)
 	case defaultsEntry:
 		c.Defaults[name], err = decode[api.Defaults](data)
+	case experimentEntry:
+		c.Experiments[name], err = decode[api.Experiment](data)
 	case feedEntry:
 		c.Feeds[name] = string(data)
 	}

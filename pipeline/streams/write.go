@@ -59,14 +59,9 @@ func NewWrite(subject string, header nats.Header, body []byte, place Order) Writ
 	return w
 }
 
-// Documents yields what a put's body holds. Without a content type it is a
-// JSON document, unless its id is in a header: then it is Markdown.
+// Documents yields what a put's body holds.
 func (w Write) Documents(body io.Reader) iter.Seq2[api.Document, error] {
-	fallback := loader.JSON
-	if w.HeaderID != "" {
-		fallback = loader.Markdown
-	}
-	return loader.Load(w.HeaderID, cmp.Or(w.ContentType, fallback), body)
+	return loader.Load(w.HeaderID, w.ContentType, body)
 }
 
 // IDs returns the documents that the write names, as far as that shows without fetching an upload.
