@@ -5,7 +5,7 @@ GOLANGCI := $(TOOLS)/golangci-lint
 PYTHON_TOOLS := $(TOOLS)/venv/bin
 FUZZTIME ?= 30s
 
-.PHONY: build test soak lint fuzz bench quality reference
+.PHONY: build test soak lint fuzz bench quality viewers screenshots reference
 
 build:
 	go build -o bin/braid ./cmd/braid
@@ -37,7 +37,13 @@ bench:
 quality:
 	go run ./bench -data $(DATA) quality chunking reranking
 
-# Rewrites the token digests and vectors that the tests compare with. It needs sentence-transformers.
+viewers: $(TOOLS)/jaeger $(TOOLS)/phoenix/installed
+	go test ./cmd/braid -count 1 -v -timeout 30m -run 'TestIn(Jaeger|Phoenix)' -jaeger $(TOOLS)/jaeger -phoenix-python $(TOOLS)/phoenix/bin/python
+
+screenshots:
+	go test ./web -count 1 -run LightAndDark -screenshots $(CURDIR)/docs/images
+
+# Rewrites the token digests, vectors and scores that the tests compare with. It needs sentence-transformers.
 reference:
 	python3 scripts/reference.py $(DATA)
 
@@ -47,4 +53,13 @@ $(GOLANGCI):
 $(PYTHON_TOOLS)/installed: requirements-dev.txt
 	python3 -m venv $(TOOLS)/venv
 	$(PYTHON_TOOLS)/pip install --quiet -r $<
+	touch $@
+
+# Jaeger's go.mod has a replace directive, which go install refuses.
+$(TOOLS)/jaeger:
+	cd "$$(go mod download -json github.com/jaegertracing/jaeger@v1.75.0 | sed -n 's/.*"Dir": "\(.*\)".*/\1/p')" && go build -o $@ ./cmd/all-in-one
+
+$(TOOLS)/phoenix/installed:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet arize-phoenix==20.26.1 'opentelemetry-sdk==1.44.*' # a later SDK lacks a class that it imports
 	touch $@

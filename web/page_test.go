@@ -67,7 +67,7 @@ func TestThePageShowsEachRankingAndFollowsItsSettings(t *testing.T) {
 	tab.Await(order("fused"), s.order(api.Query{Text: query}))
 	tab.Await(order("keyword"), s.order(api.Query{Text: query, Mode: api.Keyword}))
 	tab.Await(order("vector"), s.order(api.Query{Text: query, Mode: api.Vector}))
-	tab.AwaitText(".keyword .card mark", "(?i)card|declined")
+	tab.AwaitText(".keyword .card mark", "(?i)can|money")
 	tab.AwaitText("#weights", "auto.*stands out")
 	tab.AwaitText("#stages", "embedding")
 	require.Equal(t, "true", tab.Eval(`[...document.querySelectorAll(".fused .card")].every(({dataset: {key}}) => {
@@ -166,7 +166,7 @@ func TestThePageIsReadableInLightAndDark(t *testing.T) {
 	for i, scheme := range []string{"dark", "light"} {
 		tab := browser.Open(t, chromedp.Flag("blink-settings", fmt.Sprint("preferredColorScheme=", i)))
 		tab.Do(chromedp.Navigate(s.url + "?" + url.Values{"q": {"charged twice, can I get my money back?"}}.Encode()))
-		tab.AwaitText(".card", "card")
+		tab.AwaitText(".card", "money")
 		tab.AwaitText("#size", "documents")
 		backgrounds[tab.Eval("getComputedStyle(document.body).backgroundColor")] = true
 		require.Equal(t, "true", tab.Eval("document.documentElement.scrollWidth <= innerWidth"))

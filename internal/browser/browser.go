@@ -69,7 +69,7 @@ func (tab *Tab) try(expression string) (string, error) {
 // Await waits until an expression's value matches a regular expression.
 func (tab *Tab) Await(expression, pattern string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
 		if value, err := tab.try(expression); err == nil && regexp.MustCompile(pattern).MatchString(value) {
 			return
 		}

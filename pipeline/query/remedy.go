@@ -66,7 +66,7 @@ func (in *inquiry) changes() (changes []change) {
 	}
 	offer(in.weighing != nil && rank > 0, change{"mode": better})
 	offer(in.Rank > in.Offset, change{"limit": in.Rank - in.Offset})
-	if depth := fusion.Depth(in.Query, better); rank > depth && rank <= api.MaxCandidates {
+	if depth := fusion.Depth(in.Query, better); rank > depth && rank <= 2*api.DefaultCandidates { // nobody reads further
 		offer(true, change{"mode": better, "candidates": change{string(better): rank}, "limit": rank})
 	}
 	return changes
