@@ -101,6 +101,18 @@ func TestOwnChunksBecomeOffsets(t *testing.T) {
 }
 
 // What a decoder accepts must survive being sent again, and what it refuses must be the client's fault.
+func TestAVectorIsAListOrBase64(t *testing.T) {
+	for _, vector := range []string{`[1, -2]`, `"AACAPwAAAMA="`} {
+		q, err := api.DecodeQuery([]byte(`{"query": "x", "vector": ` + vector + `}`))
+		require.NoError(t, err)
+		require.Equal(t, api.Embedding{1, -2}, q.Vector)
+	}
+	for vector, want := range map[string]string{`"AACA"`: "float32s in base64", `"?"`: "float32s in base64", `"AADAfw=="`: "not finite", `7`: "must be a list"} {
+		_, err := api.DecodeQuery([]byte(`{"query": "x", "vector": ` + vector + `}`))
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func FuzzDecodeQuery(f *testing.F) {
 	f.Add([]byte(`{"query": "x", "filter": {"$or": [{"a": {"$in": [1, "2024-01-01"]}}, {"$not": {"b": true}}]}}`))
 	f.Add([]byte(`upload failed: {code} at [step 2]`))

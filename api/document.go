@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,7 +30,7 @@ type Document struct {
 	// Chunks replaces braid's own chunking.
 	Chunks []Chunk `json:"chunks,omitempty"`
 	// Vector makes the whole text one chunk with this vector.
-	Vector []float32 `json:"vector,omitempty"`
+	Vector Embedding `json:"vector,omitempty"`
 }
 
 // A Chunk is a passage that a producer cut itself, given by its byte offsets in
@@ -40,7 +39,7 @@ type Chunk struct {
 	Start  int       `json:"start,omitzero"`
 	End    int       `json:"end,omitzero"`
 	Text   string    `json:"text,omitempty"`
-	Vector []float32 `json:"vector,omitempty"`
+	Vector Embedding `json:"vector,omitempty"`
 }
 
 // DecodeDocument reads and validates a document. It takes BEIR's "_id" for
@@ -213,20 +212,5 @@ func (c *Chunk) locate(field, text string, previous Chunk) error {
 		return BadRequestf("field %q: its text is not bytes %d to %d of the document's text", field, c.Start, c.End)
 	}
 	c.Text = ""
-	return nil
-}
-
-// ValidateVector refuses a vector that has no direction to compare.
-func ValidateVector(field string, vector []float32) error {
-	if len(vector) == 0 || len(vector) > MaxDimensions {
-		return BadRequestf("field %q has %d dimensions; it must have 1 to %d", field, len(vector), MaxDimensions)
-	}
-	var squares float64
-	for _, x := range vector {
-		squares += float64(x) * float64(x)
-	}
-	if squares == 0 || math.IsNaN(squares) || math.IsInf(squares, 0) {
-		return BadRequestf("field %q is all zeros or not finite", field)
-	}
 	return nil
 }

@@ -34,7 +34,7 @@ const (
 type Query struct {
 	Text string `json:"query"`
 	// Vector stands in for the embedding of Text.
-	Vector []float32 `json:"vector,omitempty"`
+	Vector Embedding `json:"vector,omitempty"`
 	Mode   Mode      `json:"mode,omitempty"`
 	Filter Filter    `json:"filter,omitzero"`
 	// Phrases makes each "quoted phrase" of Text a condition, on both sides.

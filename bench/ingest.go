@@ -15,17 +15,16 @@ import (
 // ingest compares the pipeline, from the first put to searchable, with the model alone on the same texts.
 func (b *bench) ingest(ctx context.Context) {
 	const rounds = 2
-	defer b.startProfile()()
 	for _, sample := range []struct {
 		set       string
 		documents int
-	}{{"scifact", 1200}, {"aws-docs", 150}, {"vaswani", 5000}} {
+	}{{"scifact", 600}, {"aws-docs", 100}, {"vaswani", 4000}} {
 		var bare, piped time.Duration
 		tokens := 0
 		for docs := range slices.Chunk(b.documents(sample.set)[:rounds*sample.documents], sample.documents) {
 			var texts []string
 			for _, doc := range docs { // ingest embeds a text that a document repeats only once
-				texts = append(texts, slices.Compact(slices.Sorted(slices.Values(b.inputs([]api.Document{doc}, b.model.MaxTokens()))))...)
+				texts = append(texts, slices.Compact(slices.Sorted(slices.Values(b.inputs(doc, b.model.MaxTokens()))))...)
 			}
 			for _, text := range texts {
 				tokens += b.model.CountTokens(text) + 2

@@ -1,6 +1,6 @@
-// Bench times braid against the bare model and the bare Qdrant client, on the judged data sets.
+// Bench measures braid on the judged data sets: its quality, and its speed beside its peers and the bare model.
 //
-//	go run ./bench -data DIR ingest query workers qdrant
+//	go run ./bench -data DIR -braid PROGRAM -python PROGRAM small large scale ingest
 package main
 
 import (
@@ -9,19 +9,16 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
-	"os"
-	"runtime/pprof"
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/internal/cores"
 )
 
 type bench struct {
-	data          string
-	chunks        int
-	profile       string
-	qdrantAddress string
-	model         *embedder.Model
+	data, braid, python, qdrantAddress, chart string
+	tuning, keep                              bool
+	model                                     *embedder.Model
 }
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -29,15 +26,19 @@ var quiet = slog.New(slog.DiscardHandler)
 func main() {
 	var b bench
 	flag.StringVar(&b.data, "data", "", "folder that holds judged/NAME in BEIR's layout")
-	flag.IntVar(&b.chunks, "chunks", 100_000, "size of the collection that is queried")
-	flag.StringVar(&b.profile, "cpuprofile", "", "write a profile of the timed part to this file")
+	flag.StringVar(&b.braid, "braid", "bin/braid", "the program to time")
+	flag.StringVar(&b.python, "python", "", "a Python that has bench/peers/requirements.txt; without it braid runs alone")
+	flag.StringVar(&b.chart, "chart", "", "write the large corpus's chart to this SVG file")
+	flag.BoolVar(&b.tuning, "tuning", false, "use the half of the queries that is for profiling")
+	flag.BoolVar(&b.keep, "keep", false, "keep the large corpus's indexes from run to run, and do not time loading them again")
 	flag.StringVar(&b.qdrantAddress, "qdrant", "", "host and gRPC port of the server for the qdrant benchmark")
 	flag.Parse()
+	cores.MakeRoom()
 	ctx := context.Background()
 	b.model = must(local.Open(ctx, local.Config{}))
 	for _, name := range flag.Args() {
 		run, known := map[string]func(context.Context){
-			"ingest": b.ingest, "query": b.query, "workers": b.workers, "qdrant": b.qdrant,
+			"ingest": b.ingest, "small": b.small, "large": b.large, "scale": b.scale, "workers": b.workers, "qdrant": b.qdrant,
 			"quality": b.quality, "reranking": b.reranking, "chunking": b.chunking,
 		}[name]
 		if !known {
@@ -46,13 +47,6 @@ func main() {
 		fmt.Printf("== %s\n", name)
 		run(ctx)
 	}
-}
-
-func (b *bench) startProfile() (stop func()) {
-	if b.profile != "" {
-		check(pprof.StartCPUProfile(must(os.Create(b.profile))))
-	}
-	return pprof.StopCPUProfile
 }
 
 func check(err error) {

@@ -25,7 +25,7 @@ func (b *bench) qdrant(ctx context.Context) {
 	}
 	bare := must(pb.NewClient(&pb.Config{Host: host, Port: must(strconv.Atoi(port)), SkipCompatibilityCheck: true}))
 	server := must(qdrant.Connect(qdrant.Config{URL: b.qdrantAddress}))
-	docs, queries := b.passages(ctx), b.queries(150)
+	docs, queries := b.passages(ctx, largeCorpus), b.queries(englishSets, 150)
 	n := serve(ctx, pipeline.Config{Models: b.model})
 	defer n.stop()
 	load(ctx, n.Client, docs)
@@ -52,25 +52,17 @@ func (b *bench) qdrant(ctx context.Context) {
 	fmt.Printf("%d of %d vectors are in Qdrant's graph\n", info.GetIndexedVectorsCount(), info.GetPointsCount())
 	n.start(ctx, pipeline.Config{Models: b.model, Qdrant: server, Roles: pipeline.Query})
 	must(n.Status(ctx, api.StatusRequest{})) // from here on the worker knows that Qdrant has everything
-	reportRecall(ctx, b, n.Client, docs, queries)
+	fmt.Printf("recall@10 %.3f, and %.3f with a filter that passes 1%%\n", b.recall(ctx, n.Client, docs, queries, 100), b.recall(ctx, n.Client, docs, queries, 1))
 
-	vectors := map[string][]float32{}
-	for _, text := range queries {
-		vectors[text] = must(b.model.EmbedQuery(ctx, text))
+	var alone, through []time.Duration
+	for _, q := range queries {
+		vector := must(b.model.EmbedQuery(ctx, q.Text))
+		alone = append(alone, timed(func() {
+			must(bare.Query(ctx, &pb.QueryPoints{CollectionName: name, Query: pb.NewQueryDense(vector), Limit: new(uint64(api.DefaultCandidates))}))
+		}))
+		through = append(through, timed(func() { must(n.Query(ctx, api.Query{Vector: vector, Mode: api.Vector, AllowDegraded: new(false)})) }))
 	}
-	ask := func(filter api.Filter) func(string) {
-		return func(text string) {
-			must(n.Query(ctx, api.Query{Vector: vectors[text], Mode: api.Vector, Filter: filter, AllowDegraded: new(false)}))
-		}
-	}
-	compare([]row{
-		{"the client alone, 100 ids", func(text string) {
-			must(bare.Query(ctx, &pb.QueryPoints{CollectionName: name, Query: pb.NewQueryDense(vectors[text]), Limit: new(uint64(api.DefaultCandidates))}))
-		}},
-		{"braid", ask(api.Filter{})},
-		{"braid, range passes 1%", ask(below(1))},
-		{"braid, equality passes 1%", ask(must(api.NewFilter(map[string]int{"percentile": 0})))},
-	}, queries, 1, "")
+	fmt.Printf("p50: the client alone %.2f ms for 100 ids, braid %.2f ms for ten hits\n", quantile(alone, 0.5), quantile(through, 0.5))
 }
 
 // loadDirectly writes the same points, in the same batches and two at a time as a worker does, from memory.

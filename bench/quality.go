@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/braid/braid/api"
@@ -23,7 +21,7 @@ var (
 
 // withSet serves a judged set from the user's cache, where its vectors stay from run to run.
 func (b *bench) withSet(ctx context.Context, set string, r reranker.Reranker, use func(*node, []eval.Query)) {
-	folder := filepath.Join(must(os.UserCacheDir()), "braid", "bench", "quality", set)
+	folder := cacheFolder("quality", set)
 	n := serveIn(ctx, folder, "eval-"+set, pipeline.Config{Models: b.model, Reranker: r, Log: quiet})
 	defer n.close()
 	check(n.Wait(ctx, must(n.PutAll(ctx, slices.Values(b.documents(set)), nil))))

@@ -3,13 +3,13 @@ package eval
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/internal/cores"
 )
 
 // A Searcher is a collection, as braid's client reaches it.
@@ -76,7 +76,7 @@ func explainAll(ctx context.Context, s Searcher, queries []Query, settings api.Q
 	settings.Explain, settings.Limit = true, new(1)
 	all := make([]api.Explanation, len(queries))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cores.Count)
 	for i, q := range queries {
 		group.Go(func() error {
 			reply, err := s.Query(ctx, q.asked(settings))

@@ -3,12 +3,12 @@ package eval
 import (
 	"context"
 	"fmt"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/internal/stats"
 )
 
@@ -64,7 +64,7 @@ func Tune(ctx context.Context, s Searcher, queries []Query, plan TunePlan) (*Tun
 	settings := append([]api.Defaults{plan.Current}, grid(plan.Current, rerank)...)
 	table := make(scoreTable, len(settings))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cores.Count)
 	for i := range settings {
 		group.Go(func() error {
 			rankings := make([][]string, len(queries))

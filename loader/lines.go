@@ -47,7 +47,8 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 
 // splitLines is [bufio.ScanLines], but a carriage return by itself ends a line too.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if at := bytes.IndexAny(data, "\r\n"); at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
+	line, _, _ = bytes.Cut(data, []byte("\n"))
+	if at := bytes.IndexByte(line, '\r'); at >= 0 && at+1 < len(line) {
 		return at + 1, data[:at], nil
 	}
 	return bufio.ScanLines(data, atEOF)

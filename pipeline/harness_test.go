@@ -136,10 +136,12 @@ func sections(parts ...string) string { return "# Part\n" + strings.Join(parts, 
 
 // send puts documents without waiting for them.
 func (r *rig) send(docs ...api.Document) uint64 {
-	sequence, err := r.PutAll(r.ctx, slices.Values(docs), nil)
-	require.NoError(r, err)
-	r.last = max(r.last, sequence)
-	return sequence
+	for _, d := range docs {
+		sequence, err := r.Put(r.ctx, d)
+		require.NoError(r, err)
+		r.last = max(r.last, sequence)
+	}
+	return r.last
 }
 
 func (r *rig) put(docs ...api.Document) api.StatusReply {

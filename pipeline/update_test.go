@@ -166,7 +166,7 @@ func TestADeleteOvertakesItsPutAndHolds(t *testing.T) {
 	require.Equal(t, 1, r.settle().Documents)
 
 	late := &streams.Record{ID: "draft", Order: streams.Order{Epoch: 1, Sequence: sequence}}
-	require.NoError(t, r.recordLog().Commit(r.ctx, late, streams.Entry{}), "as a redelivery of the put would")
+	require.NoError(t, r.recordLog().Commit(r.ctx, streams.Change{Record: late}), "as a redelivery of the put would")
 	require.Equal(t, api.Deleted, r.status(api.StatusRequest{ID: "draft"}).State)
 	require.Equal(t, "waiting", r.found("heron"))
 

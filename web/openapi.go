@@ -63,6 +63,7 @@ var ownSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[api.Filter]():     {Type: "object", Description: "Conditions on metadata: $eq $ne $in $nin $gt $gte $lt $lte $exists $and $or $not."},
 	reflect.TypeFor[api.Metadata]():   {Type: "object"},
 	reflect.TypeFor[jsontext.Value](): {},
+	reflect.TypeFor[api.Embedding]():  {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "number"}, Description: "Numbers, or little-endian float32s in base64."},
 	reflect.TypeFor[[]byte]():         {Type: "string", ContentEncoding: "base64"},
 	reflect.TypeFor[api.Format]():     oneOf(api.Markdown, api.PlainText),
 	reflect.TypeFor[api.Mode]():       oneOf(api.Hybrid, api.Keyword, api.Vector),

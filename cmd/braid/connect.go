@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -46,6 +47,11 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 	c, err := client.New(nc, a.collection)
 	if err != nil {
 		return err
+	}
+	if h != nil && p == searching { // the model loads while the index opens; an error comes again below
+		var early sync.WaitGroup
+		defer early.Wait()
+		early.Go(func() { _ = a.warmUp(ctx, h, p, api.Defaults{}) })
 	}
 	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
 	if err == nil && !status.Exists && h == nil && p == writing && slices.ContainsFunc(creationFlags, a.flags.Changed) {

@@ -15,10 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/internal/printable"
 )
 
 func main() {
+	cores.MakeRoom()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	work, abort := context.WithCancelCause(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -91,6 +92,7 @@ func (a *app) serve(ctx context.Context, h *host, port httpOptions) (err error) 
 	if err := h.start(ctx, a, &undo); err != nil {
 		return err
 	}
+	debug.FreeOSMemory() // loading a model and the indexes leaves much behind
 	serving.Store(true)
 	a.log.Info("ready", "nats", h.url, "http", httpAddress, "data", a.data, "embedder", h.models.DefaultName())
 	<-ctx.Done()

@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/tmc/langchaingo/embeddings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/internal/bert"
+	"github.com/braid/braid/internal/cores"
 )
 
 // backend runs one text on each core. That needs no padding, and keeps an int8
@@ -20,7 +20,7 @@ type backend struct {
 	card  card
 	model *bert.Model
 	// Queries have their own turns, so that they never queue behind documents.
-	documents, queries *bert.Turns
+	documents, queries cores.Queue
 }
 
 var (
@@ -41,7 +41,7 @@ func (b *backend) Coverage(text string) float64 { return b.model.Tokenizer.Cover
 func (b *backend) EmbedDocuments(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one more waits its turn, so that no core idles between texts
+	group.SetLimit(cores.Count + 1) // one more waits its turn, so that no core idles between texts
 	for i, text := range texts {
 		group.Go(func() error {
 			ids := b.model.Tokenizer.Append(nil, text)
@@ -70,7 +70,7 @@ func (b *backend) EmbedQuery(ctx context.Context, text string) ([]float32, error
 }
 
 // accumulate adds the pooled states of ids to sum. A sum points the same way as a mean.
-func (b *backend) accumulate(ctx context.Context, turns *bert.Turns, sum []float32, ids []int32) error {
+func (b *backend) accumulate(ctx context.Context, turns cores.Queue, sum []float32, ids []int32) error {
 	framed := slices.Concat([]int32{b.model.Tokenizer.First}, ids, []int32{b.model.Tokenizer.Last})
 	pool := func(states []float32) {
 		if b.card.pooling == clsPooling {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/internal/bert"
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/internal/hub"
 )
 
@@ -82,5 +83,5 @@ func open(ctx context.Context, config Config) (*backend, embedder.Identity, erro
 	id.DocumentPrefix = *cmp.Or(config.DocumentPrefix, &card.documentPrefix)
 
 	model, err := bert.Load(ctx, repo, card.bert, bert.Options{Precision: id.Precision, Runtime: config.Runtime, Log: config.Log})
-	return &backend{card: card, model: model, documents: bert.NewTurns(), queries: bert.NewTurns()}, id, err
+	return &backend{card: card, model: model, documents: cores.Background(), queries: cores.NewQueue()}, id, err
 }

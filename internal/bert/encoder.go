@@ -85,6 +85,7 @@ func open(config Config, weightsPath string, options Options) (*Encoder, error) 
 	output := graph.model(options.Output)
 	if err = w.err; err == nil {
 		e.session, err = newSession(graph.Model(), string(output))
+		w.release()
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.close())

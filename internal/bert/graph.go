@@ -43,10 +43,20 @@ func (g *graphWriter) model(output Output) onnx.Value {
 
 // layer returns the next states of the tokens x, which attend to all.
 func (g *graphWriter) layer(x, all onnx.Value, prefix string) onnx.Value {
-	project := func(from onnx.Value, part string) onnx.Value {
-		return g.dense(from, prefix+"attention.self."+part, g.Hidden, g.Hidden)
+	project := func(from onnx.Value, parts ...string) []onnx.Value {
+		var weight, bias []float32
+		for _, part := range parts {
+			name := prefix + "attention.self." + part
+			weight, bias = append(weight, g.weights.get(name+".weight", g.Hidden, g.Hidden)...), append(bias, g.weights.get(name+".bias", g.Hidden)...)
+		}
+		return g.Split(g.product(from, weight, bias), len(parts))
 	}
-	qkv := []onnx.Value{project(x, "query"), project(all, "key"), project(all, "value")}
+	var qkv []onnx.Value
+	if x == all { // one product quantizes its input once
+		qkv = project(x, "query", "key", "value")
+	} else {
+		qkv = append(project(x, "query"), project(all, "key", "value")...)
+	}
 	attended := g.Op("com.microsoft.MultiHeadAttention", qkv, onnx.Int("num_heads", g.Heads))
 	x = g.residual(x, attended, prefix+"attention.output", g.Hidden)
 
@@ -70,7 +80,12 @@ func (g *graphWriter) vector(name string, size int) onnx.Value {
 
 // dense is x·Wᵀ + b. PyTorch stores W with a row for each output.
 func (g *graphWriter) dense(x onnx.Value, name string, in, out int) onnx.Value {
-	weight, bias := g.weights.get(name+".weight", out, in), g.vector(name+".bias", out)
+	return g.product(x, g.weights.get(name+".weight", out, in), g.weights.get(name+".bias", out))
+}
+
+func (g *graphWriter) product(x onnx.Value, weight, biases []float32) onnx.Value {
+	out := len(biases)
+	in, bias := len(weight)/out, g.Floats(biases, out)
 	if !g.quantize {
 		product := g.Op("MatMul", []onnx.Value{x, g.Floats(transpose(weight, in), in, out)})
 		return g.Op("Add", []onnx.Value{product, bias})

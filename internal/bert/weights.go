@@ -9,6 +9,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 
 	"github.com/braid/braid/internal/raw"
 )
@@ -83,5 +84,8 @@ func (w *weights) get(name string, shape ...int) []float32 {
 	}
 	return make([]float32, size)
 }
+
+// release gives back the pages that have been read. The runtime has its own copy of all but the embeddings.
+func (w *weights) release() { _ = unix.Madvise(w.file, unix.MADV_DONTNEED) } // only advice
 
 func (w *weights) close() error { return w.file.Unmap() }

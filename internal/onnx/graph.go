@@ -69,13 +69,25 @@ func (g *Graph) Int64s(data []int64, shape ...int) Value {
 
 // Op adds an operator with one output. One of ONNX Runtime's own is written "com.microsoft.Name".
 func (g *Graph) Op(operator string, inputs []Value, attributes ...Attribute) Value {
+	return g.node(operator, inputs, 1, attributes)[0]
+}
+
+// Split cuts a tensor's third dimension into equal parts.
+func (g *Graph) Split(v Value, parts int) []Value {
+	return g.node("Split", []Value{v}, parts, []Attribute{Int("axis", 2)})
+}
+
+func (g *Graph) node(operator string, inputs []Value, results int, attributes []Attribute) (outputs []Value) {
 	var node message
 	for _, input := range inputs {
 		node = node.text(1, string(input))
 	}
-	output := g.fresh()
+	for i := range results {
+		outputs = append(outputs, g.fresh())
+		node = node.text(2, string(outputs[i]))
+	}
 	name, own := strings.CutPrefix(operator, microsoft+".")
-	node = node.text(2, string(output)).text(4, name)
+	node = node.text(4, name)
 	if own {
 		node = node.text(7, microsoft)
 	}
@@ -83,7 +95,7 @@ func (g *Graph) Op(operator string, inputs []Value, attributes ...Attribute) Val
 		node = node.bytes(5, attribute)
 	}
 	g.body = g.body.bytes(1, node)
-	return output
+	return outputs
 }
 
 // Model returns the serialized model.

@@ -123,7 +123,7 @@ func (r *restore) load(ctx context.Context, name string, data []byte) (err error
 			r.Documents++
 		}
 		log := r.log
-		r.commits.Go(func() error { return log.Commit(ctx, record, streams.Entry{}) })
+		r.commits.Go(func() error { return log.Commit(ctx, streams.Change{Record: record}) })
 	}
 	return err
 }

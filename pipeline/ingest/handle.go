@@ -41,6 +41,9 @@ func (w *Worker) handle(msg jetstream.Msg, epoch int64) {
 	span.Finish(err)
 	w.count(write, err)
 	if cause, ok := errors.AsType[hopeless](err); ok {
+		if ids := write.IDs(); cause.id == "" && len(ids) == 1 {
+			cause.id = ids[0]
+		}
 		upload, err = nil, w.fail(ctx, write, cause) // the upload is the failure's body, and stays
 	}
 	stop()
@@ -79,13 +82,7 @@ func (w *Worker) count(write streams.Write, err error) {
 
 // apply carries out a write, and returns its upload if it had one.
 func (w *Worker) apply(ctx context.Context, write streams.Write) (upload *streams.Upload, err error) {
-	defer func() {
-		// A document that crashed each worker in turn would stop them all for good.
-		if cause := recover(); cause != nil {
-			w.log.Error("a write caused a panic", "cause", cause, "stack", string(debug.Stack()))
-			err = hopeless{api.PeekID(write.Body, write.HeaderID), fmt.Errorf("internal error: %v", cause)}
-		}
-	}()
+	defer w.survive(&err)
 	switch {
 	case write.Operation == api.OpDelete:
 		return nil, w.delete(ctx, write)
@@ -104,6 +101,14 @@ func (w *Worker) apply(ctx context.Context, write streams.Write) (upload *stream
 		return nil, blame(write.HeaderID, err)
 	}
 	return upload, w.put(ctx, write, body)
+}
+
+// survive turns a panic into a hopeless error. A document that crashed each worker in turn would stop them all for good.
+func (w *Worker) survive(err *error) {
+	if cause := recover(); cause != nil {
+		w.log.Error("a write caused a panic", "cause", cause, "stack", string(debug.Stack()))
+		*err = hopeless{"", fmt.Errorf("internal error: %v", cause)}
+	}
 }
 
 // blame marks an error as hopeless if the input is at fault.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/tracing"
@@ -77,7 +77,7 @@ type Worker struct {
 
 // Start starts a worker.
 func Start(s *streams.Streams, models embedder.Source, tracer *tracing.Tracer, counters *metrics.Metrics, log *slog.Logger, config Config) (*Worker, error) {
-	config.Concurrency = cmp.Or(config.Concurrency, 4*runtime.GOMAXPROCS(0))
+	config.Concurrency = cmp.Or(config.Concurrency, 4*cores.Count)
 	config.BatchSize = cmp.Or(config.BatchSize, 32)
 	config.AckWait = cmp.Or(config.AckWait, 10*time.Second)
 	if config.Concurrency < 0 || config.BatchSize < 0 || config.AckWait < 0 {

@@ -3,14 +3,12 @@ package ingest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/sync/errgroup"
+	"github.com/go-json-experiment/json"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/loader"
 	"github.com/braid/braid/pipeline/streams"
 )
 
@@ -27,9 +25,10 @@ func (w *Worker) delete(ctx context.Context, write streams.Write) error {
 		return blame(id, err)
 	}
 	// Even an unknown id gets a tombstone: its put may still be on the way.
-	return w.commit(ctx, log, id, write.Order, func(*streams.Record) (*streams.Record, error) {
+	_, err = w.store(ctx, log, write.Order, []draft{{id, func(context.Context, *streams.Record) (*streams.Record, error) {
 		return &streams.Record{ID: id, Order: write.Order, Deleted: true}, nil
-	})
+	}}})
+	return err
 }
 
 func (w *Worker) put(ctx context.Context, write streams.Write, body []byte) error {
@@ -45,15 +44,33 @@ func (w *Worker) put(ctx context.Context, write streams.Write, body []byte) erro
 	if err != nil {
 		return err
 	}
-	store := func(ctx context.Context, doc api.Document) error {
-		return w.commit(ctx, log, doc.ID, write.Order, func(previous *streams.Record) (*streams.Record, error) {
+	drafts := make([]draft, len(documents))
+	for i, doc := range documents {
+		drafts[i] = draft{doc.ID, func(ctx context.Context, previous *streams.Record) (*streams.Record, error) {
 			return b.build(ctx, doc, write.Order, previous)
-		})
+		}}
 	}
-	if len(documents) == 1 {
-		return blame(documents[0].ID, store(ctx, documents[0]))
+	refusals, err := w.store(ctx, log, write.Order, drafts)
+	for i := 0; i < len(refusals) && err == nil; i++ {
+		switch {
+		case refusals[i] == nil:
+		case len(documents) == 1:
+			return hopeless{documents[i].ID, refusals[i]}
+		default:
+			err = w.failAlone(ctx, write, documents[i], refusals[i])
+		}
 	}
-	return w.storeEach(ctx, documents, store)
+	return err
+}
+
+// failAlone lists one of a put's documents as failed, as if it had come by itself.
+func (w *Worker) failAlone(ctx context.Context, write streams.Write, doc api.Document, reason error) (err error) {
+	write.HeaderID, write.ContentType, write.Object = doc.ID, loader.JSON, ""
+	if write.Body, err = json.Marshal(doc); err != nil {
+		return err
+	}
+	w.count(write, hopeless{doc.ID, reason})
+	return w.fail(ctx, write, hopeless{doc.ID, reason})
 }
 
 // readDocuments reads a whole put before any of it is stored. Where it names an id twice, the last wins.
@@ -81,54 +98,4 @@ func readDocuments(write streams.Write, body []byte) ([]api.Document, error) {
 		return nil, hopeless{write.HeaderID, api.BadRequestf("the body holds no document")}
 	}
 	return documents, nil
-}
-
-// storeEach stores the documents of one put. One that is refused does not stop the others.
-func (w *Worker) storeEach(ctx context.Context, documents []api.Document, store func(context.Context, api.Document) error) error {
-	refusals := make([]error, len(documents))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(w.config.Concurrency)
-	for i, doc := range documents {
-		group.Go(func() error {
-			ctx, span := w.tracer.Step(ctx, "document")
-			err := store(ctx, doc)
-			span.Finish(err)
-			if api.CodeOf(err) == api.BadRequest {
-				refusals[i], err = fmt.Errorf("document %s: %w", api.Quote(doc.ID), err), nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	if refused := errors.Join(refusals...); refused != nil {
-		return hopeless{"", fmt.Errorf("the other documents were stored, but not these:\n%w", refused)}
-	}
-	return nil
-}
-
-// commit builds a record from the one before it and commits it, unless a later write has won.
-// Even an unchanged document commits: otherwise, of the writes A, B, A, a slow B could win.
-func (w *Worker) commit(ctx context.Context, log *streams.Log, id string, order streams.Order,
-	build func(previous *streams.Record) (*streams.Record, error),
-) error {
-	trace.SpanFromContext(ctx).SetAttributes(attribute.String("braid.document", id))
-	previous, err := log.Latest(ctx, id)
-	if err != nil {
-		return err
-	}
-	if !previous.Supersedes(order) {
-		record, err := build(previous.Record)
-		if err != nil {
-			return err
-		}
-		_, span := w.tracer.Step(ctx, "commit")
-		err = log.Commit(ctx, record, previous)
-		span.Finish(err)
-		if err != nil {
-			return err
-		}
-	}
-	return w.clearFailures(ctx, log.Collection.Name, id, order)
 }

@@ -23,7 +23,9 @@ func (s *search) rank(ctx context.Context) error {
 	s.stages.Keyword, s.stages.Embedding, s.stages.Vector = s.keyword.tookMS, s.vector.embeddingMS, s.vector.tookMS
 	s.stages.Fusion = millisecondsSince(began)
 
-	s.results = slices.Clone(s.folded)
+	if s.results = s.folded; s.Reranks() || s.MinScore != nil || s.MMR != nil || s.Neighbors > 0 {
+		s.results = slices.Clone(s.folded) // each of those works in place
+	}
 	if s.Reranks() && len(s.results) > 0 {
 		if err := s.rerank(ctx); err != nil {
 			return err

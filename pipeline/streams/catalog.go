@@ -96,7 +96,10 @@ func (s *Streams) Prepare(ctx context.Context, c Collection) (*Log, error) {
 	}
 	c.Generation = rand.Text() // a secret, like those of [secretPrefix]
 	stream, err := s.ensure(ctx, logConfig(c))
-	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill}, err
+	if err != nil {
+		return nil, err
+	}
+	return s.newLog(c, stream), nil
 }
 
 // Announce enters a prepared generation in the catalog. If the name is taken, it discards it and returns the other.

@@ -12,10 +12,11 @@ import (
 
 func logConfig(c Collection) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name:              "BRAID_LOG_" + c.Generation,
-		Description:       "records of collection " + c.Name,
-		Subjects:          []string{logPrefix(c) + "*"},
-		MaxMsgsPerSubject: 1,
+		Name:               "BRAID_LOG_" + c.Generation,
+		Description:        "records of collection " + c.Name,
+		Subjects:           []string{logPrefix(c) + "*"},
+		MaxMsgsPerSubject:  1,
+		AllowAtomicPublish: true, // a server before 2.12 leaves it off
 	}
 }
 
@@ -28,6 +29,7 @@ type Log struct {
 	stream     jetstream.Stream
 	js         jetstream.JetStream
 	spill      *spill
+	batches    bool
 }
 
 // An Entry is a record and its place in the log.
@@ -52,7 +54,11 @@ func (s *Streams) Log(ctx context.Context, c Collection) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("log of collection %q: %w", c.Name, err)
 	}
-	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill}, nil
+	return s.newLog(c, stream), nil
+}
+
+func (s *Streams) newLog(c Collection, stream jetstream.Stream) *Log {
+	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill, batches: stream.CachedInfo().Config.AllowAtomicPublish}
 }
 
 // Latest returns a document's newest entry. Its Record is nil if there has never been one.
@@ -78,32 +84,6 @@ func (l *Log) entry(ctx context.Context, version uint64, header nats.Header, dat
 
 // Supersedes reports whether the entry is of this write or a later one.
 func (e Entry) Supersedes(order Order) bool { return e.Record != nil && !e.Order.Before(order) }
-
-// Commit makes a record the document's newest, unless a later write has
-// committed. previous is the entry that the caller last read. This is the one
-// point at which a document changes, and repeating it does no harm.
-func (l *Log) Commit(ctx context.Context, record *Record, previous Entry) error {
-	msg := nats.NewMsg(logPrefix(l.Collection) + token(record.ID))
-	var err error
-	if msg.Data, err = record.Encode(); err != nil {
-		return err
-	}
-	if err := l.spill.wrap(ctx, logConfig(l.Collection).Name, msg); err != nil {
-		return err
-	}
-	for !previous.Supersedes(record.Order) {
-		if previous.Record != nil {
-			msg.Header.Set(replacesHeader, "1")
-		}
-		if err := swap(ctx, l.js, msg, previous.Version); !errors.Is(err, ErrConflict) {
-			return err
-		}
-		if previous, err = l.Latest(ctx, record.ID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // End returns the version of the newest entry.
 func (l *Log) End(ctx context.Context) (uint64, error) {

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"math"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braid/braid/internal/bert"
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/internal/hub"
 	"github.com/braid/braid/reranker"
 )
@@ -45,7 +45,7 @@ type Config struct {
 type CrossEncoder struct {
 	name    string
 	model   *bert.Model
-	turns   *bert.Turns
+	turns   cores.Queue
 	room    int // for a query and a passage together, in tokens
 	sigmoid bool
 }
@@ -58,7 +58,7 @@ func Open(ctx context.Context, config Config) (*CrossEncoder, error) {
 	if name == DefaultModel {
 		revision = cmp.Or(revision, DefaultRevision)
 	}
-	c := &CrossEncoder{name: name, turns: bert.NewTurns()}
+	c := &CrossEncoder{name: name, turns: cores.NewQueue()}
 	repo, err := hub.Open(ctx, name, revision, config.Progress)
 	if err == nil {
 		err = c.load(ctx, repo, config)
@@ -118,7 +118,7 @@ func (c *CrossEncoder) Rerank(ctx context.Context, query string, passages []stri
 	scores := make([]float64, len(passages))
 	var tokens atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one more waits its turn, so that no core idles
+	group.SetLimit(cores.Count + 1) // one more waits its turn, so that no core idles
 	for i, passage := range passages {
 		group.Go(func() (err error) {
 			scores[i], err = c.score(ctx, asked, c.model.Tokenizer.Append(nil, passage), &tokens)

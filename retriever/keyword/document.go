@@ -93,6 +93,26 @@ func parseEntryID(id []byte) (entryID, error) {
 	return entryID{retriever.Slot(word(0)), word(1), retriever.Slot(word(2)), word(3)}, nil
 }
 
+type analyzedEntry struct {
+	id       entryID
+	document index.Document
+}
+
+// analyzeDocument makes a bleve document of each of a document's entries.
+func analyzeDocument(a *analyzer.Analyzer, entries []Entry) []analyzedEntry {
+	terms, analyzed := make([]index.TokenFrequencies, len(entries)), make([]analyzedEntry, len(entries))
+	var total uint32
+	for i, entry := range entries {
+		terms[i], analyzed[i].id.length = analyze(a, entry.Text)
+		total += analyzed[i].id.length
+	}
+	for i, entry := range entries {
+		id := entryID{slot: entry.Slot, length: analyzed[i].id.length, head: entries[0].Slot, documentLength: total}
+		analyzed[i] = analyzedEntry{id, newDocument(id, terms[i], entry.Payload)}
+	}
+	return analyzed
+}
+
 // analyze counts a text's terms, and returns them with its length.
 func analyze(a *analyzer.Analyzer, text Text) (index.TokenFrequencies, uint32) {
 	const bytesPerTerm = 10

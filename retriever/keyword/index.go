@@ -7,11 +7,13 @@ package keyword
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/retriever"
 	"github.com/braid/braid/retriever/analyzer"
 )
@@ -66,7 +68,7 @@ type Entry struct {
 
 // Open opens the index in a folder, or starts one there.
 func Open(folder string, a *analyzer.Analyzer) (*Index, error) {
-	x := &Index{queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0)), analyzer: a}
+	x := &Index{queue: index.NewAnalysisQueue(cores.Count), analyzer: a}
 	var err error
 	x.bleve, err = scorch.NewScorch(scorch.Name, map[string]any{"path": folder, "bolt_timeout": "1s"}, x.queue)
 	if err == nil {
@@ -104,28 +106,25 @@ func (x *Index) Apply(b Batch) error {
 		batch.Delete(x.entries[slot].String())
 		x.count(x.entries[slot], -1)
 	}
-	for _, entries := range b.Add {
-		x.addDocument(batch, entries)
+	analyzed := make([][]analyzedEntry, len(b.Add))
+	var analysts sync.WaitGroup
+	for first := range min(cores.Count, len(b.Add)) {
+		analysts.Go(func() {
+			for i := first; i < len(b.Add); i += cores.Count {
+				analyzed[i] = analyzeDocument(x.analyzer, b.Add[i])
+			}
+		})
+	}
+	analysts.Wait()
+	for _, entry := range slices.Concat(analyzed...) {
+		batch.Update(entry.document)
+		x.add(entry.id)
 	}
 	batch.SetInternal(stateKey, b.State)
 	if err := x.bleve.Batch(batch); err != nil {
 		return fmt.Errorf("write keyword index: %w", err)
 	}
 	return nil
-}
-
-func (x *Index) addDocument(batch *index.Batch, entries []Entry) {
-	terms, lengths := make([]index.TokenFrequencies, len(entries)), make([]uint32, len(entries))
-	var total uint32
-	for i, entry := range entries {
-		terms[i], lengths[i] = analyze(x.analyzer, entry.Text)
-		total += lengths[i]
-	}
-	for i, entry := range entries {
-		id := entryID{slot: entry.Slot, length: lengths[i], head: entries[0].Slot, documentLength: total}
-		batch.Update(newDocument(id, terms[i], entry.Payload))
-		x.add(id)
-	}
 }
 
 // Close closes the index. Its snapshots must be closed too.

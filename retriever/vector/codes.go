@@ -18,11 +18,11 @@ const codeBits = 64 * len(code{})
 // Many models put all their vectors in one narrow cone, where plain signs would all agree.
 type codes struct {
 	center []float32
-	planes [][]code // for each codeBits dimensions, by slot
+	planes [][]block // for each codeBits dimensions
 }
 
 func newCodes(center []float32, slots int) codes {
-	c := codes{center: center, planes: make([][]code, (len(center)+codeBits-1)/codeBits)}
+	c := codes{center: center, planes: make([][]block, (len(center)+codeBits-1)/codeBits)}
 	c.grow(slots)
 	return c
 }
@@ -48,13 +48,13 @@ func encodeAll(vectors table, slots int, live retriever.Selection) codes {
 func (c *codes) grow(slots int) {
 	c.planes = slices.Clone(c.planes) // snapshots keep the old lengths
 	for i, plane := range c.planes {
-		c.planes[i] = append(plane, make([]code, slots-len(plane))...)
+		c.planes[i] = append(plane, make([]block, (slots+63)/64-len(plane))...)
 	}
 }
 
 func (c *codes) set(slot retriever.Slot, vector []float32) {
 	for i, plane := range c.planes {
-		plane[slot] = above(vector[i*codeBits:], c.center[i*codeBits:])
+		plane[slot/64].set(int(slot%64), above(vector[i*codeBits:], c.center[i*codeBits:]))
 	}
 }
 

@@ -2,10 +2,10 @@ package vector
 
 import (
 	"math/bits"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/retriever"
 )
 
@@ -13,7 +13,7 @@ const (
 	// A block is the 64 slots of one word of a selection. A core takes a stripe of blocks at a time.
 	stripeBlocks = 32
 	// slotsPerCore is how much there must be to scan for another core to be worth waking.
-	slotsPerCore = 25_000
+	slotsPerCore = 200_000
 )
 
 // nearest returns the n slots whose codes differ from the query's in the fewest bits, and those that tie with the last.
@@ -31,10 +31,12 @@ func (p probe) nearest(selected retriever.Selection, n int) []retriever.Slot {
 			}
 		}
 	}
-	balls := make([]*ball, min(selected.Size/slotsPerCore+1, runtime.GOMAXPROCS(0)))
+	balls := make([]*ball, min(selected.Size/slotsPerCore+1, cores.Count))
 	var helpers sync.WaitGroup
 	for i := range balls {
-		if balls[i] = newBall(n, len(p.offsets)); i > 0 {
+		balls[i] = newBall(n, len(p.offsets))
+		defer spareBalls.Put(balls[i])
+		if i > 0 {
 			helpers.Go(func() { scan(balls[i]) })
 		}
 	}
@@ -59,27 +61,13 @@ func (p probe) scanBlock(b *ball, block int, set uint64) {
 	if set == 0 {
 		return
 	}
-	var distances [64]uint16
+	b.sums = [64]uint16{}
 	for i, plane := range p.planes {
-		addDistances(&distances, plane[64*block:], set, &p.signs[i], &p.masks[i])
+		set = addDistances(&b.sums, &plane[block], &p.patterns[i], set, b.radius)
 	}
-	var near uint64 // found without a branch, which would often be mispredicted
-	for i, outside := 63, int(b.radius)+1; i >= 0; i-- {
-		near = near<<1 | uint64(int(distances[i])-outside)>>63
-	}
-	for near &= set; near != 0; near &= near - 1 {
-		i := bits.TrailingZeros64(near)
-		b.add(member{retriever.Slot(64*block + i), distances[i]})
-	}
-}
-
-func addDistances(distances *[64]uint16, block []code, set uint64, signs, mask *code) {
 	for ; set != 0; set &= set - 1 {
-		i := bits.TrailingZeros64(set) & 63
-		c := &block[i]
-		distances[i] += uint16(bits.OnesCount64((c[0]^signs[0])&mask[0]) + bits.OnesCount64((c[1]^signs[1])&mask[1]) +
-			bits.OnesCount64((c[2]^signs[2])&mask[2]) + bits.OnesCount64((c[3]^signs[3])&mask[3]) +
-			bits.OnesCount64((c[4]^signs[4])&mask[4]) + bits.OnesCount64((c[5]^signs[5])&mask[5]))
+		i := bits.TrailingZeros64(set)
+		b.add(member{retriever.Slot(64*block + i), b.sums[i]})
 	}
 }
 
@@ -89,6 +77,7 @@ type ball struct {
 	counts         []int32  // of members, by distance
 	radius         uint16
 	within, enough int32
+	sums           [64]uint16 // room for one block
 }
 
 type member struct {
@@ -96,8 +85,12 @@ type member struct {
 	distance uint16
 }
 
+var spareBalls = sync.Pool{New: func() any { return new(ball) }}
+
 func newBall(enough, radius int) *ball {
-	return &ball{members: make([]member, 0, 6*enough), counts: make([]int32, radius+1), radius: uint16(radius), enough: int32(enough)}
+	b := spareBalls.Get().(*ball)
+	*b = ball{members: b.members[:0], counts: make([]int32, radius+1), radius: uint16(radius), enough: int32(enough)}
+	return b
 }
 
 func (b *ball) add(m member) {

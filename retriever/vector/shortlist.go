@@ -13,8 +13,8 @@ import (
 type probe struct {
 	*codes
 	offsets []float32 // the query less the center
-	// masks leaves out the bits where the query lies nearest the center. They say little, and add noise.
-	signs, masks []code
+	// The masks leave out the bits where the query lies nearest the center. They say little, and add noise.
+	patterns []pattern
 }
 
 func (c *codes) probe(query []float32) probe {
@@ -25,8 +25,7 @@ func (c *codes) probe(query []float32) probe {
 	f32.Abs(sizes, p.offsets)
 	cutoffs := slices.Repeat([]float32{maskedBelow * f32.Mean(sizes)}, len(query))
 	for from := 0; from < len(query); from += codeBits {
-		p.signs = append(p.signs, above(query[from:], c.center[from:]))
-		p.masks = append(p.masks, above(sizes[from:], cutoffs[from:]))
+		p.patterns = append(p.patterns, pattern{above(query[from:], c.center[from:]), above(sizes[from:], cutoffs[from:])})
 	}
 	return p
 }
@@ -61,8 +60,8 @@ func (p probe) shortfalls(slots []retriever.Slot) []float32 {
 		}
 		for j, slot := range slots {
 			var sum float32
-			for w, word := range &plane[slot] {
-				d, rows := word^p.signs[i][w], weights[8*w:8*w+8]
+			for w, word := range plane[slot/64].code(int(slot % 64)) {
+				d, rows := word^p.patterns[i].signs[w], weights[8*w:8*w+8]
 				sum += rows[0][byte(d)] + rows[1][byte(d>>8)] + rows[2][byte(d>>16)] + rows[3][byte(d>>24)] +
 					(rows[4][byte(d>>32)] + rows[5][byte(d>>40)] + rows[6][byte(d>>48)] + rows[7][byte(d>>56)])
 			}
