@@ -26,13 +26,14 @@ lint: $(GOLANGCI) $(PYTHON_TOOLS)/installed
 
 fuzz:
 	for target in api:DecodeQuery api:DecodeDocument chunker:Split retriever/analyzer:Tokens \
-		internal/wordpiece:CountsAddUp pipeline/streams:DecodeRecord; do \
+		internal/bert:CountsAddUp loader:Load pipeline/streams:DecodeRecord; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
 # QDRANT=HOST:PORT adds the comparison with a Qdrant server.
-bench:
-	go run ./bench -data $(DATA) -qdrant "$(QDRANT)" ingest query workers $(if $(QDRANT),qdrant)
+bench: build $(TOOLS)/peers/installed
+	go run ./bench -data $(DATA) -python $(TOOLS)/peers/bin/python -chart docs/images/speed.svg -qdrant "$(QDRANT)" \
+		small large scale ingest workers $(if $(QDRANT),qdrant)
 
 quality:
 	go run ./bench -data $(DATA) quality chunking reranking
@@ -53,6 +54,11 @@ $(GOLANGCI):
 $(PYTHON_TOOLS)/installed: requirements-dev.txt
 	python3 -m venv $(TOOLS)/venv
 	$(PYTHON_TOOLS)/pip install --quiet -r $<
+	touch $@
+
+$(TOOLS)/peers/installed: bench/peers/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
 # Jaeger's go.mod has a replace directive, which go install refuses.

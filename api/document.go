@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,9 +17,13 @@ type Format string
 
 // The formats. A document that names none is read as Markdown.
 const (
-	Markdown  Format = "markdown"
-	PlainText Format = "text"
+	Markdown   Format = "markdown"
+	PlainText  Format = "text"
+	SourceCode Format = "code"
 )
+
+// IsKnown reports whether f is one of the formats.
+func (f Format) IsKnown() bool { return f == Markdown || f == PlainText || f == SourceCode }
 
 // A Document is the body of a put. Only ID and Text are required.
 type Document struct {
@@ -27,6 +32,10 @@ type Document struct {
 	Text     string   `json:"text"`
 	Format   Format   `json:"format,omitempty"`
 	Metadata Metadata `json:"metadata,omitzero"`
+	// Pages holds the byte offset in Text at which each page starts.
+	Pages []int `json:"pages,omitempty"`
+	// Source says where the document came from, such as a file's path. braid only keeps it.
+	Source string `json:"source,omitempty"`
 	// Chunks replaces braid's own chunking.
 	Chunks []Chunk `json:"chunks,omitempty"`
 	// Vector makes the whole text one chunk with this vector.
@@ -137,9 +146,13 @@ func (d *Document) Normalize() error {
 		ValidateID(d.ID),
 		fits("title", len(d.Title), MaxTitleBytes),
 		fits("text", len(d.Text), MaxPutBytes),
-		oneOf("format", d.Format, Markdown, PlainText),
+		oneOf("format", d.Format, Markdown, PlainText, SourceCode),
+		fits("source", len(d.Source), MaxTitleBytes),
 	); err != nil {
 		return err
+	}
+	if len(d.Pages) > 0 && (len(d.Pages) > MaxChunks || d.Pages[0] != 0 || !slices.IsSorted(d.Pages) || d.Pages[len(d.Pages)-1] > len(d.Text)) {
+		return BadRequestf(`field "pages" must be up to %d offsets in the text, in order from 0`, MaxChunks)
 	}
 	if d.Vector != nil {
 		if len(d.Chunks) > 0 {

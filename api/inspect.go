@@ -2,6 +2,8 @@ package api
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"math"
 	"time"
 )
@@ -19,6 +21,20 @@ type Summary struct {
 	Chunks int    `json:"chunks"`
 	// Sequence is that of the put that wrote this version.
 	Sequence uint64 `json:"sequence"`
+	Format   Format `json:"format"`
+	Source   string `json:"source,omitempty"`
+}
+
+// HashOf returns the [Summary.Hash] of a text.
+func HashOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// Describes reports whether putting a document would change nothing. It cannot tell for one with its own chunks.
+func (s Summary) Describes(d Document) bool {
+	return d.Chunks == nil && d.Vector == nil && s.Title == d.Title && s.Source == d.Source && s.Format == cmp.Or(d.Format, Markdown) &&
+		s.Metadata.equals(d.Metadata) && s.Hash == HashOf(d.Text)
 }
 
 // A GetRequest asks for a document, from a byte offset of its text.
@@ -39,8 +55,7 @@ func (r GetRequest) Validate() error {
 // A GetReply holds a document, or as much of its text as one message takes.
 type GetReply struct {
 	Summary
-	Format Format `json:"format"`
-	Text   string `json:"text"`
+	Text string `json:"text"`
 	// Places holds the chunks that start in this part of the text.
 	Places []ChunkPlace `json:"places,omitempty"`
 	// NextOffset is where the rest of the text starts, and zero after the last part.
@@ -111,6 +126,8 @@ type StatusReply struct {
 	Exists   bool     `json:"exists"`
 	Settings Settings `json:"settings"`
 	Defaults Defaults `json:"defaults"`
+	// Standby holds the settings of a migration's other generation.
+	Standby *Settings `json:"standby,omitzero"`
 	// Experiment is the one that is running.
 	Experiment *Experiment `json:"experiment,omitzero"`
 	Documents  int         `json:"documents"`

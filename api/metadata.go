@@ -46,6 +46,17 @@ func (m Metadata) IsZero() bool { return m.raw == nil }
 // Fields returns every value, ordered by name. The caller must not change them.
 func (m Metadata) Fields() []Field { return m.fields }
 
+// equals ignores how the JSON was written.
+func (m Metadata) equals(other Metadata) bool {
+	canonical := func(m Metadata) string {
+		data, _ := m.MarshalJSON()
+		value := jsontext.Value(data).Clone()
+		_ = value.Canonicalize() // it has been parsed before
+		return string(value)
+	}
+	return canonical(m) == canonical(other)
+}
+
 // named returns the values of one field.
 func (m Metadata) named(name string) []Field {
 	start, _ := slices.BinarySearchFunc(m.fields, name, func(f Field, name string) int { return strings.Compare(f.Name, name) })

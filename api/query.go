@@ -65,6 +65,8 @@ type Query struct {
 	// Explain adds an [Explanation] to the reply.
 	Explain bool `json:"explain,omitzero"`
 
+	// Standby searches the generation that a migration has built, or has left, instead of the one in use.
+	Standby bool `json:"standby,omitzero"`
 	// User and Session go into the span. User also picks the arm of an experiment.
 	User    string `json:"user,omitempty"`
 	Session string `json:"session,omitempty"`

@@ -57,11 +57,14 @@ type Hit struct {
 
 // A Source says where a passage stands.
 type Source struct {
-	ID       string   `json:"id"`
-	Chunk    int      `json:"chunk"`
-	Title    string   `json:"title"`
-	Start    int      `json:"start"`
-	End      int      `json:"end"`
+	ID    string `json:"id"`
+	Chunk int    `json:"chunk"`
+	Title string `json:"title"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	// Page and LastPage are where the passage starts and ends, from 1, in a document that has pages.
+	Page     int      `json:"page,omitzero"`
+	LastPage int      `json:"last_page,omitzero"`
 	Metadata Metadata `json:"metadata"`
 }
 

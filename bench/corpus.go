@@ -87,10 +87,10 @@ func below(percentile int) api.Filter {
 }
 
 // tenfold adds nine synthetic passages for each: half of its text and half of another's, with the mean of their vectors.
-func tenfold(real []api.Document) []api.Document {
-	docs, random := slices.Clone(real), rand.New(rand.NewPCG(3, 4))
-	for i := range 9 * len(real) {
-		a, b := real[i%len(real)], real[random.IntN(len(real))]
+func tenfold(genuine []api.Document) []api.Document {
+	docs, random := slices.Clone(genuine), rand.New(rand.NewPCG(3, 4))
+	for i := range 9 * len(genuine) {
+		a, b := genuine[i%len(genuine)], genuine[random.IntN(len(genuine))]
 		vector := make([]float32, len(a.Vector))
 		f32.Add(vector, a.Vector, b.Vector)
 		f32.Normalize(vector, vector)

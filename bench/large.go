@@ -97,10 +97,10 @@ func documents(ctx context.Context, c *client.Client) int {
 
 // scale compares braid on 100,000 passages and on a million, of which nine in ten are synthetic.
 func (b *bench) scale(ctx context.Context) {
-	real, queries := b.passages(ctx, largeCorpus), b.queries(englishSets, 100)
+	genuine, queries := b.passages(ctx, largeCorpus), b.queries(englishSets, 100)
 	var systems []system
 	fmt.Println("| Passages | Ingest with vectors, passages/s | Start, s | Vector recall@10 |\n|---|---|---|---|")
-	for _, docs := range [][]api.Document{real, tenfold(real)} {
+	for _, docs := range [][]api.Document{genuine, tenfold(genuine)} {
 		folder := must(os.MkdirTemp("", "braid-bench"))
 		defer os.RemoveAll(folder)
 		s := b.serve(folder)

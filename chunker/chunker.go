@@ -9,6 +9,7 @@ package chunker
 import (
 	"cmp"
 	"fmt"
+	"sort"
 	"strings"
 
 	"github.com/braid/braid/api"
@@ -47,6 +48,15 @@ type Chunk struct {
 	Headings []string `json:"headings,omitempty"`
 	// TableHeader is set on a chunk that starts among a table's rows.
 	TableHeader string `json:"table_header,omitempty"`
+	// Page and LastPage are set by [Chunk.OnPages].
+	Page     int `json:"page,omitzero"`
+	LastPage int `json:"last_page,omitzero"`
+}
+
+// OnPages returns the chunk with its pages, from 1, given the offset at which each starts.
+func (c Chunk) OnPages(starts []int) Chunk {
+	c.Page, c.LastPage = sort.SearchInts(starts, c.Start+1), sort.SearchInts(starts, max(c.End, c.Start+1))
+	return c
 }
 
 // Context returns what both indexes see ahead of the chunk's text: the

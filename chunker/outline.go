@@ -56,19 +56,27 @@ var (
 // outline finds a text's sections. They cover it without gaps.
 func outline(source string, format api.Format) []section {
 	o := outliner{source: source, sections: []section{{}}}
-	if format == api.Markdown {
+	switch format {
+	case api.Markdown:
 		// Front matter would read as a heading, because a line of dashes follows it.
 		o.offset = len(frontMatter.FindString(source))
 		o.cut(o.offset, 0)
 		o.body = []byte(source[o.offset:])
 		o.blocks(blockParser.Parse(text.NewReader(o.body)), 0)
-	} else {
+	case api.SourceCode:
+		o.code()
+	default:
 		for _, gap := range blankLines.FindAllStringIndex(source, -1) {
 			o.cut(gap[1], 0)
 		}
 	}
 	o.current().end = len(source)
 	return o.sections
+}
+
+// FrontMatter returns the YAML between the two lines of dashes that a Markdown document opens with, or "".
+func FrontMatter(markdown string) string {
+	return strings.TrimSuffix(strings.TrimSpace(frontMatter.FindString(withLineFeeds(markdown[:min(len(markdown), api.MaxMetadataBytes)]))), "---")
 }
 
 // Title returns the text of a Markdown document's first heading, if it opens with one of the top level.
@@ -101,6 +109,22 @@ func (o *outliner) cut(at, rank int) {
 	s := o.current()
 	if at > s.start && (len(s.cuts) == 0 || at > s.cuts[len(s.cuts)-1].at) {
 		s.cuts = append(s.cuts, cut{at, rank})
+	}
+}
+
+// code allows a cut before every line. The best are after a blank line, and the less indented the better, which parts definitions.
+func (o *outliner) code() {
+	at, afterBlank := 0, false
+	for line := range strings.Lines(o.source) {
+		indent, blank := len(line)-len(strings.TrimLeft(line, " \t")), strings.TrimSpace(line) == ""
+		switch {
+		case blank:
+		case afterBlank:
+			o.cut(at, min(indent, lineRank-1))
+		default:
+			o.cut(at, lineRank)
+		}
+		at, afterBlank = at+len(line), blank
 	}
 }
 

@@ -85,7 +85,7 @@ type MismatchError struct {
 }
 
 func (e *MismatchError) Error() string {
-	return fmt.Sprintf("it was built with %s, but the embedder is %s; use the same embedder, or another collection",
+	return fmt.Sprintf("it was built with %s, but the embedder is %s; use the same embedder, another collection, or braid migrate",
 		e.Stored, e.Configured)
 }
 

@@ -35,7 +35,7 @@ func TestAFileOfQueriesIsReadHoweverItWasSaved(t *testing.T) {
 
 func TestABadFileOfQueriesNamesTheCause(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"query": "x", "relevent": ["a"]}`:  `line 1: unknown field "relevent"; did you mean "relevant"?`,
+		`{"query": "x", "relevnt": ["a"]}`:   `line 1: unknown field "relevnt"; did you mean "relevant"?`,
 		`{"query": "x", "relevant": []}`:     "names no document",
 		`{"query": "x", "relevant": [true]}`: "must be a list of ids",
 		"query,relevant\nx, y,a\n":           "line 2 has 3 cells",

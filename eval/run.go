@@ -10,6 +10,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/internal/cores"
+	"github.com/braid/braid/internal/stats"
 )
 
 // A Searcher is a collection, as braid's client reaches it.
@@ -43,6 +44,19 @@ func (r Run) Mean(queries []Query, k int) Scores {
 		scores[i] = Score(r.Rankings[i], q.Judged, k)
 	}
 	return Mean(scores)
+}
+
+// Compare returns a metric's mean under two settings, and how the second differs from the first.
+func Compare(ctx context.Context, s Searcher, queries []Query, metric Metric, first, second api.Query) (a, b float64, gain stats.Difference, err error) {
+	var values [2][]float64
+	for i, settings := range []api.Query{first, second} {
+		run, err := Search(ctx, s, queries, settings, metric.K)
+		if err != nil {
+			return 0, 0, gain, err
+		}
+		values[i] = metric.each(run.Rankings, queries)
+	}
+	return stats.Mean(values[0]).Mean, stats.Mean(values[1]).Mean, stats.Paired(values[1], values[0]), nil
 }
 
 // rankDocuments ranks each document by its best chunk. A hit's duplicates follow it.

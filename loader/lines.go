@@ -38,7 +38,7 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 			}
 		}
 		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(line, fmt.Errorf("%w, and the lines after it were not read", errTooLarge))
+			yield(line, fmt.Errorf("%w, and the lines after it were not read", tooLarge(api.MaxPutBytes)))
 		} else if err != nil {
 			yield(line, err)
 		}
@@ -52,19 +52,4 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 		return at + 1, data[:at], nil
 	}
 	return bufio.ScanLines(data, atEOF)
-}
-
-// loadLines reads JSON Lines: a document on each line.
-func loadLines(_ string, r io.Reader) iter.Seq2[api.Document, error] {
-	return func(yield func(api.Document, error) bool) {
-		for line, err := range Lines(r) {
-			var doc api.Document
-			if err == nil {
-				doc, err = api.DecodeDocument(line.Data, "")
-			}
-			if !yield(doc, line.Explain(err)) {
-				return
-			}
-		}
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"io"
 	"iter"
 	"mime"
-	"path/filepath"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,74 +13,97 @@ import (
 	"github.com/braid/braid/api"
 )
 
-// The media types that braid reads.
-const (
-	JSON      = "application/json"
-	JSONLines = "application/x-ndjson"
-	Markdown  = "text/markdown"
-	PlainText = "text/plain"
-)
-
-// A loader yields the documents in UTF-8 input. id is for input that names none itself.
-type loader func(id string, r io.Reader) iter.Seq2[api.Document, error]
-
-var loaders = map[string]loader{
-	JSON:                      whole(api.DecodeDocument),
-	JSONLines:                 loadLines,
-	"application/jsonl":       loadLines,
-	"application/jsonlines":   loadLines,
-	"application/x-jsonlines": loadLines,
-	Markdown:                  whole(loadMarkdown),
-	"text/x-markdown":         whole(loadMarkdown),
-	PlainText:                 whole(loadPlainText),
+// Options say how to read records: the rows of a table, and the objects of JSON. The zero Options go by convention.
+type Options struct {
+	IDField, TitleField string
+	// TextFields are joined by blank lines.
+	TextFields []string
+	// DayFirst says how a table's 01/02/2024 is read, where its column does not show that.
+	DayFirst *bool
 }
 
-var extensions = map[string]string{
-	".md": Markdown, ".markdown": Markdown, ".mdx": Markdown,
-	".txt": PlainText, ".text": PlainText,
-	".jsonl": JSONLines, ".ndjson": JSONLines,
+// An input is a file that is being read. Its id is for the documents that name none themselves.
+type input struct {
+	Options
+	io.Reader
+	id, contentType string
 }
 
-// TypeOf returns the media type that a file's name implies, or "" if braid does not read such files.
-func TypeOf(name string) string { return extensions[strings.ToLower(filepath.Ext(name))] }
+type documents = iter.Seq2[api.Document, error]
 
-// Load yields the valid documents in r, and an error in place of each that is
-// not; that error's document holds the id, if one could be read. Input is UTF-8,
-// or UTF-16 with a byte-order mark. Without a content type it is a JSON document, or Markdown if it has an id.
+// Load reads by convention; see [Options.Load].
 func Load(id, contentType string, r io.Reader) iter.Seq2[api.Document, error] {
+	return Options{}.Load(id, contentType, r)
+}
+
+// Load yields the valid documents in r, and an error in place of each that is not; that error's document
+// holds the id, if one could be read. Text is UTF-8, or UTF-16 with a byte-order mark. Without
+// a content type r is a JSON document, or Markdown if it has an id.
+func (o Options) Load(id, contentType string, r io.Reader) iter.Seq2[api.Document, error] {
+	f, found := formatOf(id, contentType)
+	if !found {
+		return only(api.Document{ID: id}, api.BadRequestf("content type %s is not one that braid reads: %s", api.Quote(contentType), knownFormats))
+	}
+	return f.load(input{o, r, id, contentType})
+}
+
+// IsSingle reports whether a body of this type is always one document, with the id that it is given.
+func IsSingle(id, contentType string) bool {
+	f, _ := formatOf(id, contentType)
+	return !f.records
+}
+
+func formatOf(id, contentType string) (format, bool) {
 	fallback := JSON
 	if id != "" {
 		fallback = Markdown
 	}
 	mediaType, _, _ := mime.ParseMediaType(cmp.Or(contentType, fallback))
-	load, found := loaders[mediaType]
-	if !found {
-		return func(yield func(api.Document, error) bool) {
-			yield(api.Document{ID: id}, api.BadRequestf("content type %s is not one of %s, %s, %s and %s",
-				api.Quote(contentType), JSON, JSONLines, Markdown, PlainText))
-		}
-	}
-	return load(id, Text(r))
+	f, found := byMediaType[mediaType]
+	return f, found
 }
 
 // Text reads a text file as UTF-8, whichever encoding its byte-order mark names.
 func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
-// whole makes a loader of a format that holds one document.
-func whole(decode func(data []byte, id string) (api.Document, error)) loader {
-	return func(id string, r io.Reader) iter.Seq2[api.Document, error] {
-		return func(yield func(api.Document, error) bool) {
-			data, err := io.ReadAll(io.LimitReader(r, api.MaxPutBytes+1))
-			switch {
-			case err != nil:
-				yield(api.Document{ID: id}, err)
-			case len(data) > api.MaxPutBytes:
-				yield(api.Document{ID: id}, errTooLarge)
-			default:
-				yield(decode(data, id))
-			}
+func only(doc api.Document, err error) documents {
+	return func(yield func(api.Document, error) bool) { yield(doc, err) }
+}
+
+// single makes a loader of a format that holds one document. What is wrong with the file is the caller's fault.
+func single(limit int, decode func(in input, data []byte) (api.Document, error)) func(input) documents {
+	return func(in input) documents {
+		data, err := readAll(in, limit)
+		if err = cmp.Or(api.ValidateID(in.id), err); err != nil {
+			return only(api.Document{ID: in.id}, err)
 		}
+		doc, err := decode(in, data)
+		if doc.ID = in.id; err == nil {
+			err = doc.Normalize()
+		}
+		if err != nil {
+			return only(api.Document{ID: in.id}, api.BadRequestf("%v", err))
+		}
+		return only(doc, nil)
 	}
 }
 
-var errTooLarge = api.BadRequestf("the document is larger than the limit of %d MiB", api.MaxPutBytes>>20)
+// textual decodes a format's bytes first.
+func textual(load func(input) documents) func(input) documents {
+	return func(in input) documents {
+		in.Reader = Text(in.Reader)
+		return load(in)
+	}
+}
+
+func readAll(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, tooLarge(limit)
+	}
+	return data, err
+}
+
+func tooLarge(limit int) error {
+	return api.BadRequestf("it is larger than the limit of %d MiB", limit>>20)
+}

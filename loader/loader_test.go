@@ -39,10 +39,10 @@ func TestHowAFileWasSavedDoesNotMatter(t *testing.T) {
 }
 
 func TestABadLineIsNamedAndTheRestAreRead(t *testing.T) {
-	docs, problems := load(loader.JSONLines, strings.NewReader("{\"text\": \"x\"}\n\nnot json\n{\"id\": \"b\", \"text\": \"x\"}"))
+	docs, problems := load(loader.JSONLines, strings.NewReader("{\"txt\": \"x\"}\n\nnot json\n{\"id\": \"b\", \"text\": \"x\"}"))
 	require.Len(t, docs, 1)
 	require.Len(t, problems, 2)
-	require.Contains(t, problems[0], `line 1: field "id" is missing`)
+	require.Contains(t, problems[0], `line 1: none of the fields ["txt"]`)
 	require.Contains(t, problems[1], "line 3: invalid JSON")
 }
 
@@ -58,7 +58,7 @@ func TestWhatCannotBeReadIsRefusedWithTheCause(t *testing.T) {
 	}{
 		{loader.PlainText, strings.NewReader("caf\xe9"), "not UTF-8"},
 		{loader.Markdown, strings.NewReader("a\x00b\x00"), "not UTF-8"},
-		{"application/pdf", strings.NewReader("%PDF"), `content type "application/pdf"`},
+		{"image/png", strings.NewReader("PNG"), `content type "image/png"`},
 		{loader.PlainText, endless{}, "limit of 64 MiB"},
 	} {
 		docs, problems := load(c.contentType, c.input)
@@ -82,5 +82,5 @@ func TestFindGivesEachFileItsOwnID(t *testing.T) {
 	require.Equal(t, "b/link.md", skips[0].Path)
 	require.Equal(t, "b/logo.png", skips[1].Path)
 	_, _, err = loader.Find("b/logo.png")
-	require.ErrorContains(t, err, "braid reads .md")
+	require.ErrorContains(t, err, "braid reads text")
 }

@@ -32,7 +32,7 @@ var ErrNoHeader = errors.New("no header")
 // SameName reports whether two names of a field differ only in letter case, spaces, hyphens and underscores.
 func SameName(a, b string) bool { return strings.EqualFold(bareName.Replace(a), bareName.Replace(b)) }
 
-var bareName = strings.NewReplacer(" ", "", "_", "", "-", "")
+var bareName = strings.NewReplacer(" ", "", "_", "", "-", "", ".", "")
 
 // ReadTable finds a table's separator and header: the row near the top that has the most of the wanted names.
 func ReadTable(r io.Reader, wanted ...string) (*Table, error) {
@@ -123,7 +123,7 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 				continue
 			default:
 				row.Line, _ = t.reader.FieldPos(0)
-				row.Cells = append(cells, make([]string, max(len(t.Header)-len(cells), 0))...)
+				row.Cells = slices.Concat(cells, make([]string, max(len(t.Header)-len(cells), 0)))
 				if filled(row.Cells[len(t.Header):]) > 0 {
 					err = fmt.Errorf("line %d has %d cells, and the header %d; is a separator in a cell not quoted?", row.Line, len(cells), len(t.Header))
 				}

@@ -48,6 +48,8 @@ type Config struct {
 	Roles Role
 	// Models supplies the embedders. An [embedder.Model] is one.
 	Models embedder.Source
+	// OneModel refuses to start if a collection uses another model than the default of Models.
+	OneModel bool
 	// Reranker serves the queries that ask for one. Without it they are answered in the fused order, marked degraded.
 	Reranker reranker.Reranker
 	// Folder holds the query worker's indexes. Each worker needs its own.
@@ -134,7 +136,7 @@ func (w *Workers) start(ctx context.Context, nc *nats.Conn, config Config) (err 
 		}
 	}
 	// A replaced version stays in Qdrant for longer than any worker can go on serving it.
-	agent := admin.Agent{Streams: w.Streams, Qdrant: config.Qdrant, Grace: 2 * config.Staleness}
+	agent := admin.Agent{Streams: w.Streams, Models: config.Models, Qdrant: config.Qdrant, Grace: 2 * config.Staleness}
 	tracer := tracing.New(config.Traces, config.TraceContent)
 	if config.Roles&Query != 0 {
 		if w.replicas, err = replica.Open(config.Folder, config.Staleness, w.Streams, config.Log); err != nil {
@@ -216,15 +218,19 @@ func (w *Workers) follow(ctx context.Context, before, catalog *streams.Catalog, 
 
 // loadModels refuses to start with a model that some collection cannot use.
 func loadModels(ctx context.Context, config Config, catalog *streams.Catalog) error {
+	model, err := config.Models.Default(ctx)
+	if err != nil {
+		return err
+	}
+	if config.OneModel {
+		config.Models = model
+	}
 	for _, c := range catalog.Collections {
 		if _, err := config.Models.For(ctx, c.Model); err != nil {
 			return fmt.Errorf("collection %q: %w", c.Name, err)
 		}
 	}
-	model, err := config.Models.Default(ctx)
-	if err == nil {
-		_, err = config.Ingest.Collection("", model)
-	}
+	_, err = config.Ingest.Collection("", model)
 	return err
 }
 

@@ -144,7 +144,7 @@ func TestBadWritesAreListedWithReasonAndBodyAndChangeNothing(t *testing.T) {
 		{"put", `{"id": "kept", "text": "x", "vector": [1, 2]}`, "has 2 dimensions", nil},
 		{"put", `{"id": "kept", "chunks": [{"text": "` + strings.Repeat("word ", 65) + `"}]}`, `"chunks.0" has 65 tokens`, nil},
 		{"put", "caf\xe9", "not UTF-8", []string{"Braid-Id", "kept", "Content-Type", "text/plain"}},
-		{"put", "%PDF", `content type "application/pdf"`, []string{"Braid-Id", "kept", "Content-Type", "application/pdf"}},
+		{"put", "PNG", `content type "image/png"`, []string{"Braid-Id", "kept", "Content-Type", "image/png"}},
 		{"put", "x", `field "id" is 30000 bytes`, []string{"Braid-Id", strings.Repeat(`"`, 30_000)}},
 		{"put", "", `has no object "gone"`, []string{"Braid-Object", "gone"}},
 		{"put", "{\"id\": \"new\", \"text\": \"x\"}\n{}", "line 2", []string{"Content-Type", "application/x-ndjson"}},

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -55,6 +56,9 @@ func (w *watcher) start(log *slog.Logger, changed func(ctx context.Context, befo
 					followed = catalog
 				}
 			}
+			if err == nil {
+				err = w.endAbandonedSwitches(ctx)
+			}
 			if err != nil && !failing && ctx.Err() == nil {
 				log.Warn("cannot follow the catalog", "error", err)
 			}
@@ -65,6 +69,16 @@ func (w *watcher) start(log *slog.Logger, changed func(ctx context.Context, befo
 			}
 		}
 	})
+}
+
+// endAbandonedSwitches lets writes flow again after a migration was killed in mid-switch.
+func (w *watcher) endAbandonedSwitches(ctx context.Context) (err error) {
+	for name, g := range w.current().Migrating {
+		if !g.Switching.IsZero() && time.Since(g.Switching) > streams.SwitchLease {
+			err = errors.Join(err, w.streams.AbandonSwitch(ctx, name))
+		}
+	}
+	return err
 }
 
 func (w *watcher) stop() {

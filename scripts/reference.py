@@ -17,6 +17,7 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 RERANKER_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ROOT = Path(__file__).resolve().parent.parent
 TEXTS = [
     "ERR 1042 billing retry",
@@ -42,12 +43,10 @@ def texts_of(path: Path) -> list[str]:
     return [row.get("title", "") + " " + row["text"] for row in rows]
 
 
-def token_digests(data: Path) -> dict[str, str]:
-    tokenizer = Tokenizer.from_pretrained(MODEL, revision=REVISION)
+def token_digests(data: Path, tokenizer: Tokenizer, patterns: list[str]) -> dict[str, str]:
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    patterns = ["judged/*/corpus.jsonl", "judged/*/queries.jsonl", "docs/*/*.md"]
-    paths = sorted(path for pattern in patterns for path in data.glob(pattern))
+    paths = sorted(path for pattern in patterns for path in data.glob(pattern) if path.stem != "spans")
     digests = {path.relative_to(data).as_posix(): digest(tokenizer, texts_of(path)) for path in paths}
     characters = (chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000)
     digests["every character"] = digest(tokenizer, (f"a{c}b" for c in characters))
@@ -66,6 +65,11 @@ def vectors() -> list[dict[str, object]]:
     ]
 
 
+def multilingual_vectors() -> list[dict[str, object]]:
+    model = SentenceTransformer(MULTILINGUAL, device="cpu")
+    return [{"text": text, "mean": [round(x, 4) for x in model.encode(text).tolist()]} for text in TEXTS[:4]]
+
+
 def rerank_scores() -> list[dict[str, object]]:
     model = CrossEncoder(RERANKER, revision=RERANKER_REVISION, device="cpu")
     queries = ["why was my payment retried?", "ERR-1042", "Größe"]
@@ -81,8 +85,13 @@ def write_rows(path: str, rows: list[dict[str, object]]) -> None:
 
 
 def main() -> None:
-    tokens = json.dumps(token_digests(Path(sys.argv[1])), indent=1)
-    (ROOT / "internal/wordpiece/testdata/digests.json").write_text(tokens + "\n")
+    for kind, tokenizer, patterns in [
+        ("wordpiece", Tokenizer.from_pretrained(MODEL, revision=REVISION), ["judged/*/*.jsonl", "docs/*/*.md"]),
+        ("unigram", Tokenizer.from_pretrained(MULTILINGUAL), ["judged/xquad-*/*.jsonl", "docs/*/[a-c]*.md"]),
+    ]:
+        tokens = json.dumps(token_digests(Path(sys.argv[1]), tokenizer, patterns), indent=1)
+        (ROOT / f"internal/bert/testdata/{kind}.json").write_text(tokens + "\n")
+    write_rows("embedder/local/testdata/multilingual.json", multilingual_vectors())
     write_rows("embedder/local/testdata/vectors.json", vectors())
     write_rows("reranker/local/testdata/scores.json", rerank_scores())
 

@@ -65,7 +65,7 @@ var ownSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[jsontext.Value](): {},
 	reflect.TypeFor[api.Embedding]():  {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "number"}, Description: "Numbers, or little-endian float32s in base64."},
 	reflect.TypeFor[[]byte]():         {Type: "string", ContentEncoding: "base64"},
-	reflect.TypeFor[api.Format]():     oneOf(api.Markdown, api.PlainText),
+	reflect.TypeFor[api.Format]():     oneOf(api.Markdown, api.PlainText, api.SourceCode),
 	reflect.TypeFor[api.Mode]():       oneOf(api.Hybrid, api.Keyword, api.Vector),
 	reflect.TypeFor[api.Method]():     oneOf(api.Auto, api.RRF, api.Weighted),
 	reflect.TypeFor[api.Normalizer](): oneOf(api.MinMax, api.Max, api.Bounded, api.Distribution),

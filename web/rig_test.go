@@ -17,6 +17,7 @@ import (
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
 	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/embedder/shelf"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/reranker"
@@ -42,7 +43,7 @@ func newSite(t *testing.T, access web.Access, docs ...api.Document) *site {
 	s.nc, err = server.Connect()
 	require.NoError(t, err)
 	t.Cleanup(s.nc.Close)
-	models := local.NewShelf(local.Config{})
+	models := shelf.New(local.Config{}, nil)
 	second := reranker.NewLazy("default", func(ctx context.Context) (reranker.Reranker, error) {
 		return crossencoder.Open(ctx, crossencoder.Config{})
 	})

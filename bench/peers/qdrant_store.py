@@ -58,5 +58,6 @@ class QdrantStore:
             request = edge.QueryRequest(limit=HITS, query=sides[0], filter=passes, with_payload=True)
         else:
             prefetches = [edge.Prefetch(limit=CANDIDATES, query=side, filter=passes) for side in sides]
-            request = edge.QueryRequest(limit=HITS, prefetches=prefetches, query=edge.Fusion.Rrf(61), with_payload=True)
+            fusion: Any = edge.Fusion.Rrf(61)  # its stubs do not know that this is a Fusion
+            request = edge.QueryRequest(limit=HITS, prefetches=prefetches, query=fusion, with_payload=True)
         return [(hit.payload["id"], hit.payload["text"]) for hit in self.shard.query(request) if hit.payload]

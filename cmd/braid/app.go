@@ -10,11 +10,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/chunker"
-	"github.com/braid/braid/embedder"
-	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/pipeline"
-	"github.com/braid/braid/reranker"
-	crossencoder "github.com/braid/braid/reranker/local"
 	"github.com/braid/braid/retriever/analyzer"
 	"github.com/braid/braid/retriever/qdrant"
 )
@@ -25,14 +21,15 @@ type app struct {
 	verbose          bool
 	filter           api.Filter
 	query            api.Query // as far as flags can hold it; see flaggedQuery
-	reranker         string
 	nats             natsOptions
-	model            local.Config
+	model            modelOptions
 	qdrant           qdrant.Config
 	workers          pipeline.Config
 
 	// language is the collection's, once it has been reached.
 	language *analyzer.Analyzer
+	// loadModels readies this process's own workers, if it has any, for the collection.
+	loadModels func(context.Context) error
 
 	flags *pflag.FlagSet
 	log   *slog.Logger
@@ -53,15 +50,10 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.Uint32Var(&a.qdrant.Replicas, "qdrant-replicas", 0, "replicas of a new Qdrant collection (default: Qdrant's)")
 	flags.StringVar(&a.qdrant.Quantization, "qdrant-quantization", "none", "of a new Qdrant collection: none, scalar or binary")
 
-	flags.StringVar(&a.model.Model, "embedder", local.DefaultModel, "`model` of new collections: a Hub name, a folder, none, or supplied:DIMENSIONS")
-	flags.StringVar(&a.model.Precision, "precision", local.Int8, "precision of the models: int8 or float32")
-	flags.String("query-prefix", "", "text put before each query (default: the model's own)")
-	flags.String("document-prefix", "", "text put before each chunk (default: the model's own)")
-	flags.StringVar(&a.model.Runtime, "onnxruntime", "", "`path` of ONNX Runtime's shared library (default: downloaded once)")
+	a.model.addFlags(flags)
 	flags.Int("chunk-size", 0, "`tokens` in a chunk of a new collection (default: all that the model reads)")
 	flags.IntVar(&a.workers.Ingest.ChunkOverlap, "chunk-overlap", 0, "`tokens` that a chunk repeats of the one before")
 	flags.StringVar(&a.workers.Ingest.Language, "language", analyzer.DefaultLanguage, "of a new collection's stems and stop words: a two-letter `code`, or none")
-	flags.StringVar(&a.reranker, "reranker", crossencoder.DefaultModel, "`model` for the queries that rerank: a Hub name, a folder, or none")
 	flags.BoolVar(&a.workers.TraceContent, "trace-content", false, "put queries, filters and passages in spans")
 }
 
@@ -80,15 +72,6 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	}
 	_, err := analyzer.For(a.workers.Ingest.Language)
 	return cmp.Or(err, api.ValidateCollection(a.collection))
-}
-
-// newReranker returns the one that the flags name, not loaded yet, or nil.
-func (a *app) newReranker() *reranker.Lazy {
-	if a.reranker == embedder.NoneName {
-		return nil
-	}
-	config := crossencoder.Config{Model: a.reranker, Precision: a.model.Precision, Runtime: a.model.Runtime, Progress: a.model.Progress, Log: a.model.Log}
-	return reranker.NewLazy(a.reranker, func(ctx context.Context) (reranker.Reranker, error) { return crossencoder.Open(ctx, config) })
 }
 
 // ifSet returns a flag's value, or nil if it was not given: zero and "" are values too.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/braid/braid/api"
-	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/streams"
 )
@@ -69,7 +68,7 @@ func (a *app) createCommand() *cobra.Command {
 
 // create makes a collection as the flags describe it, and reports whether the one of that name now is so.
 func (a *app) create(ctx context.Context, s *streams.Streams, name string) (bool, error) {
-	shelf := local.NewShelf(a.model)
+	shelf := a.newShelf()
 	defer shelf.Close()
 	model, err := shelf.Default(ctx)
 	if err != nil {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
-	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline/streams"
@@ -31,6 +30,7 @@ const (
 	inspecting purpose = iota // needs no model
 	searching                 // needs the collection's model
 	writing                   // may create the collection
+	importing                 // may too, and calls loadModels itself if it has something to embed
 )
 
 // patient is for a request that may have to wait while an index is opened or built.
@@ -48,13 +48,13 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 	if err != nil {
 		return err
 	}
-	if h != nil && p == searching { // the model loads while the index opens; an error comes again below
+	if p == searching { // the model loads while the index opens; an error comes again below
 		var early sync.WaitGroup
 		defer early.Wait()
 		early.Go(func() { _ = a.warmUp(ctx, h, p, api.Defaults{}) })
 	}
 	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
-	if err == nil && !status.Exists && h == nil && p == writing && slices.ContainsFunc(creationFlags, a.flags.Changed) {
+	if err == nil && !status.Exists && h == nil && p >= writing && slices.ContainsFunc(creationFlags, a.flags.Changed) {
 		err = fmt.Errorf(`the running worker would create %q with its own settings; make it first with "braid collections create" and these flags`, a.collection)
 	}
 	if err == nil {
@@ -63,8 +63,9 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 	if err == nil {
 		a.language, err = analyzer.For(status.Settings.Language)
 	}
-	if err == nil && h != nil {
-		err = a.warmUp(ctx, h, p, status.Defaults)
+	a.loadModels = func(ctx context.Context) error { return a.warmUp(ctx, h, p, status.Defaults) }
+	if err == nil && p != importing {
+		err = a.loadModels(ctx)
 	}
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 func (a *app) reach(ctx context.Context, p purpose, undo *cleanups) (*nats.Conn, *host, error) {
 	options := a.nats
 	if options.url == "" {
-		if _, err := os.Stat(a.data); errors.Is(err, os.ErrNotExist) && p != writing {
+		if _, err := os.Stat(a.data); errors.Is(err, os.ErrNotExist) && p < writing {
 			return nil, nil, fmt.Errorf(`there is no data in %s; add some with "braid ingest PATH", or set --data or --nats`, a.data)
 		}
 		dir, address, err := a.enter(ctx, undo)
@@ -84,7 +85,7 @@ func (a *app) reach(ctx context.Context, p purpose, undo *cleanups) (*nats.Conn,
 			return nil, nil, err
 		}
 		if address == nil {
-			models := local.NewShelf(a.model)
+			models := a.newShelf()
 			undo.add(models.Close)
 			h := &host{dir: dir, listen: natsserver.AnyPort, token: rand.Text(), models: models}
 			err := h.start(ctx, a, undo)
@@ -115,6 +116,9 @@ func (a *app) enter(ctx context.Context, undo *cleanups) (*datadir.Dir, *datadir
 
 // warmUp loads the model and the index now, so that no deadline runs while they download or open.
 func (a *app) warmUp(ctx context.Context, h *host, p purpose, defaults api.Defaults) error {
+	if h == nil {
+		return nil
+	}
 	reranks := cmp.Or(ifSet(a.flags, "rerank", a.flags.GetBool), defaults.Rerank, new(false))
 	if *reranks && a.flags.Lookup("rerank") != nil && h.reranker != nil {
 		if _, err := h.reranker.Load(ctx); err != nil {
@@ -125,7 +129,7 @@ func (a *app) warmUp(ctx context.Context, h *host, p purpose, defaults api.Defau
 		return nil
 	}
 	collection, err := h.workers.Streams.Collection(ctx, a.collection)
-	if api.CodeOf(err) == api.NotFound && p == writing {
+	if api.CodeOf(err) == api.NotFound && p >= writing {
 		model, err := h.models.Default(ctx)
 		if err == nil {
 			_, err = a.workers.Ingest.Collection(a.collection, model)
@@ -144,7 +148,7 @@ var creationFlags = []string{"language", "precision", "query-prefix", "document-
 // checkSettings refuses a flag that the collection, or the worker that will create it, would not honour.
 func (a *app) checkSettings(status api.StatusReply) (err error) {
 	s := status.Settings
-	has, wants := s.Embedder, local.NewShelf(a.model).DefaultName()
+	has, wants := s.Embedder, a.newShelf().DefaultName()
 	if _, revision, _ := strings.Cut(a.model.Model, "@"); has == wants && len(revision) == len(s.Revision) && revision != s.Revision {
 		has, wants = has+"@"+s.Revision, a.model.Model
 	}

@@ -84,6 +84,9 @@ func (s style) printReply(w io.Writer, q api.Query, reply api.Reply, language *a
 }
 
 func place(hit api.Hit) string {
+	if hit.Page > 0 {
+		return strings.TrimSpace(fmt.Sprintf("p. %d  %s", hit.Page, hit.Title))
+	}
 	if len(hit.Headings) == 0 {
 		return hit.Title
 	}

@@ -69,7 +69,7 @@ func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 		return nil
 	})
 
-	if h.reranker = a.newReranker(); h.reranker != nil {
+	if h.reranker = a.model.newReranker(); h.reranker != nil {
 		config.Reranker = h.reranker
 		undo.add(h.reranker.Close)
 		if h.lasting && a.flags.Changed("reranker") { // a worker that is told which to use should not find it wrong at the first query

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/importer"
 	"github.com/braid/braid/loader"
 )
 
@@ -21,17 +20,22 @@ import (
 const problemsShown = 20
 
 func (a *app) ingestCommand() *cobra.Command {
-	return &cobra.Command{
+	var options loader.Options
+	var syncing bool
+	cmd := &cobra.Command{
 		Use:     "ingest PATH...",
 		Short:   "Add files and folders, and return once they are searchable",
-		Example: "  braid ingest docs notes.md\n  braid ingest corpus.jsonl --collection papers",
+		Example: "  braid ingest docs notes.md\n  braid ingest docs --sync\n  braid ingest tickets.csv --id-field number --text-field problem,solution",
 		Args:    needs("a file or folder"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			job, err := newIngestion(paths)
 			if err != nil {
 				return err
 			}
-			return a.withClient(cmd.Context(), writing, func(c *client.Client) error {
+			options.DayFirst = ifSet(a.flags, "day-first", a.flags.GetBool)
+			job.Options, job.Sync = options, syncing
+			job.Prepare = func() error { return a.loadModels(cmd.Context()) }
+			return a.withClient(cmd.Context(), importing, func(c *client.Client) error {
 				if err := job.run(cmd.Context(), c); err != nil {
 					return err
 				}
@@ -40,96 +44,60 @@ func (a *app) ingestCommand() *cobra.Command {
 			})
 		},
 	}
+	flags := cmd.Flags()
+	flags.BoolVar(&syncing, "sync", false, "also remove the documents that came from these paths and are gone from them")
+	flags.StringVar(&options.IDField, "id-field", "", "`field` of a record that holds its id (default: id)")
+	flags.StringVar(&options.TitleField, "title-field", "", "`field` of a record that holds its title (default: title, subject, question or name)")
+	flags.StringSliceVar(&options.TextFields, "text-field", nil, "`fields` of a record that hold its text (default: text, content, body or the like)")
+	flags.Bool("day-first", false, "whether a table's 01/02/2024 is in February (default: as its column shows)")
+	return cmd
 }
 
-// An ingestion puts files' documents and follows them until they are searchable.
+// An ingestion is an import that tells the user how it goes.
 type ingestion struct {
-	files   []loader.File
-	skipped int
-	took    time.Duration
-
-	handled atomic.Int64 // documents that were acknowledged or refused
-	mu      sync.Mutex
-	sent    map[uint64]string // ids, by sequence
-	ids     map[string]bool
-	failed  int
-	cause   error // of the first failure
-	repeats int
+	*importer.Job
+	report importer.Report
+	took   time.Duration
+	cause  error // of the first failure
 }
 
 func newIngestion(paths []string) (*ingestion, error) {
-	files, skips, err := loader.Find(paths...)
+	job, err := importer.New(paths...)
 	if err != nil {
 		return nil, err
 	}
-	for _, skip := range skips[:min(len(skips), problemsShown)] {
-		note("skipped %s: %s", skip.Path, skip.Reason)
+	in, failed := &ingestion{Job: job}, 0
+	job.Failed = func(name string, reason error) {
+		in.cause = cmp.Or(in.cause, fmt.Errorf("%s: %w", name, reason))
+		if failed++; failed <= problemsShown {
+			note("failed %s: %v", name, reason)
+		}
 	}
-	if len(files) == 0 {
-		return nil, errors.New("found no text, Markdown or JSON Lines file to ingest")
+	unnamed := map[string]int{}
+	for i, skip := range job.Skips {
+		if i >= problemsShown {
+			unnamed[skip.Reason]++
+		} else if !skip.Unreadable {
+			note("skipped %s: %s", skip.Path, skip.Reason)
+		}
 	}
-	return &ingestion{files: files, skipped: len(skips), sent: map[uint64]string{}, ids: map[string]bool{}}, nil
+	for reason, n := range unnamed {
+		note("skipped %d more: %s", n, reason)
+	}
+	return in, nil
 }
 
-func (in *ingestion) run(ctx context.Context, c *client.Client) error {
-	began := time.Now()
-	stop := in.showProgress(ctx, c)
-	defer stop()
-	last, err := c.PutAll(ctx, in.documents(), func(id string, sequence uint64, err error) {
-		if err != nil {
-			in.fail(id, err)
-			return
-		}
-		in.handled.Add(1)
-		if in.ids[id] {
-			in.repeats++
-		}
-		in.sent[sequence], in.ids[id] = id, true
-	})
-	if err != nil {
-		return err
+func (in *ingestion) run(ctx context.Context, c *client.Client) (err error) {
+	if len(in.Files) == 0 && !in.Sync {
+		return errors.New("found no file to ingest")
 	}
-	if in.handled.Load() == 0 {
+	began := time.Now()
+	defer in.showProgress(ctx, c)()
+	in.report, err = in.Run(ctx, c)
+	if in.took = time.Since(began); err == nil && in.report == (importer.Report{}) && !in.Sync {
 		return errors.New("the files hold no document")
 	}
-	if err := c.Wait(ctx, last); err != nil {
-		return err
-	}
-	in.took = time.Since(began)
-	for failure, err := range c.Failures(ctx) {
-		if err != nil {
-			return err
-		}
-		if id, ours := in.sent[failure.Sequence]; ours {
-			delete(in.ids, id)
-			in.fail(id, errors.New(failure.Reason))
-		}
-	}
-	return nil
-}
-
-func (in *ingestion) documents() iter.Seq[api.Document] {
-	return func(yield func(api.Document) bool) {
-		for _, file := range in.files {
-			for doc, err := range file.Documents() {
-				if err != nil {
-					in.fail(file.Path, err)
-				} else if !yield(doc) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (in *ingestion) fail(name string, err error) {
-	in.handled.Add(1)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.cause = cmp.Or(in.cause, fmt.Errorf("%s: %w", name, err))
-	if in.failed++; in.failed <= problemsShown {
-		note("failed %s: %v", name, err)
-	}
+	return err
 }
 
 // showProgress counts a document as done once it has left the inbox.
@@ -137,41 +105,51 @@ func (in *ingestion) showProgress(ctx context.Context, c *client.Client) (stop f
 	ctx, cancel := context.WithCancel(ctx)
 	var polling sync.WaitGroup
 	polling.Go(func() {
-		total := 0
-		for _, file := range in.files {
-			total += file.Count()
-		}
-		bar := newBar("ingesting", documentUnits, 0, int64(total))
-		defer bar.finish()
+		var progress *bar
 		for ticks := time.Tick(250 * time.Millisecond); ; {
 			select {
 			case <-ctx.Done():
 				return
 			case <-ticks:
 			}
-			handled := in.handled.Load()
+			if progress == nil {
+				progress = newBar("ingesting", documentUnits, 0, in.count())
+				defer progress.finish()
+			}
 			if status, err := c.Status(ctx, api.StatusRequest{Filter: api.Nothing}); err == nil {
-				bar.advance(handled - int64(status.Pending))
+				progress.advance(int64(in.Done(status.Pending)))
 			}
 		}
 	})
 	return func() { cancel(); polling.Wait() }
 }
 
-func (in *ingestion) summary() string {
-	line := fmt.Sprintf("ingested %s in %s", plural(len(in.ids), "document"), in.took.Round(10*time.Millisecond))
-	if in.repeats > 0 {
-		line += fmt.Sprintf("; %d replaced by a later one with the same id", in.repeats)
+func (in *ingestion) count() (total int64) {
+	for _, file := range in.Files {
+		total += int64(file.Count())
 	}
-	if in.skipped > 0 {
-		line += fmt.Sprintf("; %s skipped", plural(in.skipped, "file"))
+	return total
+}
+
+func (in *ingestion) summary() string {
+	r := in.report
+	line := fmt.Sprintf("ingested %s in %s: %d added, %d changed, %d unchanged, %d skipped, %d failed",
+		plural(r.Stored(), "document"), in.took.Round(10*time.Millisecond), r.Added, r.Changed, r.Unchanged, len(in.Skips), r.Failed)
+	if in.Sync {
+		line += fmt.Sprintf(", %d removed", r.Removed)
+	}
+	if r.Repeated > 0 {
+		line += fmt.Sprintf("; %d replaced by a later one with the same id", r.Repeated)
+	}
+	if r.Foreign > 0 {
+		line += fmt.Sprintf("; %d took the place of another file's with the same id", r.Foreign)
 	}
 	return line
 }
 
 func (in *ingestion) failure() error {
-	if in.failed == 0 {
+	if in.cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s failed, first %w", plural(in.failed, "document"), in.cause)
+	return fmt.Errorf("%s failed, first %w", plural(in.report.Failed, "document"), in.cause)
 }

@@ -103,8 +103,8 @@ func (set judgedSet) checkDocuments(ctx context.Context, c *client.Client, scope
 		}
 		held[doc.ID] = true
 	}
-	if set.corpus != nil && scope.IsZero() && len(held) != len(set.corpus.ids) {
-		return fmt.Errorf("collection %q holds %d documents, and the corpus %d; use an empty --collection", c.Collection(), len(held), len(set.corpus.ids))
+	if set.corpus != nil && scope.IsZero() && len(held) != set.corpus.report.Stored() {
+		return fmt.Errorf("collection %q holds %d documents, and the corpus %d; use an empty --collection", c.Collection(), len(held), set.corpus.report.Stored())
 	}
 	missing, example := 0, ""
 	for _, q := range set.queries {

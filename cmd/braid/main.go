@@ -62,7 +62,7 @@ Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
 	app.addFlags(root.PersistentFlags())
 	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.whyCommand(), app.statusCommand(), app.deleteCommand(),
 		app.evalCommand(), app.tuneCommand(), app.feedbackCommand(), app.experimentCommand(),
-		app.collectionsCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
+		app.collectionsCommand(), app.migrateCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
 	return root
 }
 

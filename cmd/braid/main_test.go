@@ -8,6 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
+
+	"github.com/braid/braid/embedder/remote"
 )
 
 func TestMain(m *testing.M) {
@@ -34,4 +36,12 @@ func TestScripts(t *testing.T) {
 
 func TestSecretsAreTakenOutOfURLs(t *testing.T) {
 	require.Equal(t, "nats://a:4222,tls://b, c", withoutSecrets("nats://user:p@ss@a:4222,tls://token@b, c"))
+}
+
+func TestOpenAIsKeyGoesToNoOtherServer(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "secret")
+	t.Setenv("OPENAI_BASE_URL", "")
+	require.Equal(t, remote.Server{URL: "https://api.openai.com/v1", Key: "secret"}, modelOptions{}.servers()[remote.OpenAI])
+	own := remote.Server{URL: "https://models.invalid/v1"}
+	require.Equal(t, map[string]remote.Server{remote.OpenAI: own, remote.Ollama: {}, remote.TEI: {}}, modelOptions{openAI: own}.servers())
 }

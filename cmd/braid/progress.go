@@ -69,6 +69,7 @@ func (b *bar) finish() {
 	if b.drawn != nil {
 		b.drawn.Abort(true)
 		b.screen.Wait()
+		b.drawn = nil
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/query"
@@ -80,15 +79,10 @@ func (a *app) serve(ctx context.Context, h *host, port httpOptions) (err error) 
 	if err != nil {
 		return err
 	}
-	shelf := local.NewShelf(a.model)
+	shelf := a.newShelf()
 	undo.add(shelf.Close)
 	h.models, h.token = shelf, a.nats.token
-	// Asked for one model, the worker runs no other, and refuses to start on collections that need one.
-	if slices.ContainsFunc([]string{"embedder", "precision", "query-prefix", "document-prefix"}, a.flags.Changed) {
-		if h.models, err = shelf.Default(ctx); err != nil {
-			return err
-		}
-	}
+	a.workers.OneModel = slices.ContainsFunc([]string{"embedder", "precision", "query-prefix", "document-prefix"}, a.flags.Changed)
 	if err := h.start(ctx, a, &undo); err != nil {
 		return err
 	}

@@ -132,6 +132,9 @@ func (o overview) print() error {
 	if o.Defaults != (api.Defaults{}) {
 		rows = append(rows, []any{"defaults", compactJSON(o.Defaults)})
 	}
+	if s := o.Standby; s != nil {
+		rows = append(rows, []any{"standby", fmt.Sprintf("%s, chunks of %d, language %s", s.Embedder, s.ChunkSize, s.Language)})
+	}
 	if e := o.Experiment; e != nil {
 		rows = append(rows, []any{"experiment", fmt.Sprintf("%s against %s", compactJSON(e.A), compactJSON(e.B))})
 	}

@@ -71,7 +71,8 @@ func (b *backend) EmbedQuery(ctx context.Context, text string) ([]float32, error
 
 // accumulate adds the pooled states of ids to sum. A sum points the same way as a mean.
 func (b *backend) accumulate(ctx context.Context, turns cores.Queue, sum []float32, ids []int32) error {
-	framed := slices.Concat([]int32{b.model.Tokenizer.First}, ids, []int32{b.model.Tokenizer.Last})
+	first, last := b.model.Tokenizer.Frame()
+	framed := slices.Concat([]int32{first}, ids, []int32{last})
 	pool := func(states []float32) {
 		if b.card.pooling == clsPooling {
 			states = states[:len(sum)]

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/internal/bert"
 	"github.com/braid/braid/internal/hub"
 )
@@ -42,24 +43,13 @@ func readCard(ctx context.Context, repo *hub.Repo, name string) (c card, err err
 	p := prompts.Prompts
 	c.queryPrefix, c.documentPrefix = p["query"], cmp.Or(p["document"], p["passage"], p["corpus"])
 	if c.queryPrefix == "" && c.documentPrefix == "" {
-		c.queryPrefix, c.documentPrefix = customaryPrefixes(name)
+		c.queryPrefix, c.documentPrefix = embedder.CustomaryPrefixes(name)
 	}
 	if c.pooling, err = readPooling(ctx, repo); err != nil {
 		return c, err
 	}
 	c.maxLength, err = readMaxLength(ctx, repo, c.bert.Positions)
 	return c, err
-}
-
-// customaryPrefixes knows the families that state their prefixes only in prose.
-func customaryPrefixes(name string) (query, document string) {
-	switch name = strings.ToLower(path.Base(name)); {
-	case strings.HasPrefix(name, "e5-"):
-		return "query: ", "passage: "
-	case strings.HasPrefix(name, "bge-") && strings.Contains(name, "-en"):
-		return "Represent this sentence for searching relevant passages: ", ""
-	}
-	return "", ""
 }
 
 func readPooling(ctx context.Context, repo *hub.Repo) (string, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/embedder/shelf"
 	"github.com/braid/braid/internal/hub"
 )
 
@@ -71,6 +72,25 @@ func TestVectorsMatchTheReference(t *testing.T) {
 	}
 }
 
+func TestTheMultilingualModelMatchesTheReference(t *testing.T) {
+	data, err := os.ReadFile("testdata/multilingual.json")
+	require.NoError(t, err)
+	var rows []struct {
+		Text string
+		Mean []float32
+	}
+	require.NoError(t, json.Unmarshal(data, &rows))
+	require.NotEmpty(t, rows)
+	model := open(t, local.Config{Model: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", Precision: local.Float32})
+	for _, row := range rows {
+		vector, err := model.EmbedQuery(t.Context(), row.Text)
+		require.NoError(t, err)
+		require.Greater(t, cosine(vector, row.Mean), float32(0.9999), row.Text)
+	}
+	require.Equal(t, 1.0, model.Coverage("如何重置账户密码 Größe"))
+	require.Less(t, open(t, local.Config{}).Coverage("如何重置账户密码 Größe"), 0.2)
+}
+
 func TestAVectorDoesNotDependOnItsBatch(t *testing.T) {
 	model := open(t, local.Config{})
 	together, err := model.EmbedDocuments(t.Context(), []string{"tide tables", strings.Repeat("long text ", 100)})
@@ -123,12 +143,12 @@ func TestUnsupportedModelsAreRefusedWithTheReason(t *testing.T) {
 func TestAShelfLoadsEachCollectionsOwnModel(t *testing.T) {
 	want := open(t, local.Config{QueryPrefix: new("Q: ")}).Identity()
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	shelf := local.NewShelf(local.Config{Model: "none"})
-	defer shelf.Close()
-	model, err := shelf.For(t.Context(), want)
+	models := shelf.New(local.Config{Model: "none"}, nil)
+	defer models.Close()
+	model, err := models.For(t.Context(), want)
 	require.NoError(t, err)
 	require.Equal(t, want, model.Identity())
-	model, err = shelf.Default(t.Context())
+	model, err = models.Default(t.Context())
 	require.NoError(t, err)
 	require.False(t, model.Embeds())
 }

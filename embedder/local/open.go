@@ -52,8 +52,8 @@ func Open(ctx context.Context, config Config) (*embedder.Model, error) {
 	return embedder.New(identity, e), nil
 }
 
-// locate returns a model's name and revision.
-func locate(model string) (name, revision string) {
+// Locate returns a model's name and revision.
+func Locate(model string) (name, revision string) {
 	if (embedder.Identity{Name: model}).NeedsNoModel() {
 		return model, ""
 	}
@@ -65,7 +65,7 @@ func locate(model string) (name, revision string) {
 }
 
 func open(ctx context.Context, config Config) (*backend, embedder.Identity, error) {
-	name, revision := locate(config.Model)
+	name, revision := Locate(config.Model)
 	id := embedder.Identity{Name: name, Precision: cmp.Or(config.Precision, Int8)}
 	repo, err := hub.Open(ctx, name, revision, config.Progress)
 	if err != nil {

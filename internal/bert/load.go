@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -35,7 +36,7 @@ type Options struct {
 // A Model is an encoder with its tokenizer.
 type Model struct {
 	*Encoder
-	Tokenizer *wordpiece.Tokenizer
+	Tokenizer Tokenizer
 }
 
 // ReadConfig reads a model's config.json, and refuses a model that would be run wrongly.
@@ -56,8 +57,11 @@ func Load(ctx context.Context, repo *hub.Repo, config Config, options Options) (
 		return nil, err
 	}
 	m := &Model{}
-	if m.Tokenizer, err = wordpiece.Parse(vocabulary); err != nil {
+	if m.Tokenizer, err = ParseTokenizer(vocabulary); err != nil {
 		return nil, err
+	}
+	if _, pairs := m.Tokenizer.(*wordpiece.Tokenizer); !pairs && options.Output == Relevance {
+		return nil, errors.New("braid runs cross-encoders with a WordPiece tokenizer")
 	}
 	weights, err := repo.Path(ctx, weightsFile)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/braid/braid/internal/special"
 )
 
 // A Tokenizer turns text into token ids. It is safe for concurrent use.
@@ -18,25 +20,16 @@ type Tokenizer struct {
 	longestPiece          int
 	longestWord           int
 	unknown               int32
-	added                 []addedToken
+	added                 special.Tokens
 	readsHan              bool
 
-	// First and Last are the special tokens around a text.
-	First, Last int32
-}
-
-// An addedToken, such as [SEP], is recognized in the raw text.
-type addedToken struct {
-	ID         int32  `json:"id"`
-	Content    string `json:"content"`
-	Normalized bool   `json:"normalized"`
-	SingleWord bool   `json:"single_word"`
+	first, last int32
 }
 
 // Parse reads a tokenizer.json.
 func Parse(data []byte) (*Tokenizer, error) {
 	var file struct {
-		Added      []addedToken `json:"added_tokens"`
+		Added      special.Tokens `json:"added_tokens"`
 		Normalizer struct {
 			Type         string `json:"type"`
 			Clean        bool   `json:"clean_text"`
@@ -57,7 +50,7 @@ func Parse(data []byte) (*Tokenizer, error) {
 	err := json.Unmarshal(data, &file)
 	n, model := file.Normalizer, file.Model
 	if err != nil || n.Type != "BertNormalizer" || !n.Clean || file.PreTokenizer.Type != "BertPreTokenizer" || model.Prefix == "" {
-		return nil, errors.New("its tokenizer is not BERT's WordPiece, the one kind that braid runs")
+		return nil, errors.New("its tokenizer is not BERT's WordPiece")
 	}
 	t := &Tokenizer{
 		normalizer:    normalizer{splitHan: n.SplitHan, lowercase: n.Lowercase, stripAccents: n.Lowercase},
@@ -76,12 +69,10 @@ func Parse(data []byte) (*Tokenizer, error) {
 			t.continuations[rest] = id
 		}
 	}
-	for _, token := range t.added {
-		if token.Normalized || token.SingleWord || !strings.HasPrefix(token.Content, "[") {
-			return nil, fmt.Errorf("its tokenizer adds %q, a kind of token that braid does not match", token.Content)
-		}
+	if err := t.added.Validate(); err != nil {
+		return nil, err
 	}
-	for piece, id := range map[string]*int32{model.Unknown: &t.unknown, "[CLS]": &t.First, "[SEP]": &t.Last} {
+	for piece, id := range map[string]*int32{model.Unknown: &t.unknown, "[CLS]": &t.first, "[SEP]": &t.last} {
 		var found bool
 		if *id, found = model.Vocabulary[piece]; !found {
 			return nil, fmt.Errorf("its vocabulary lacks %s", piece)
@@ -90,34 +81,15 @@ func Parse(data []byte) (*Tokenizer, error) {
 	return t, nil
 }
 
-// Append adds the ids of text to ids, without First and Last.
-func (t *Tokenizer) Append(ids []int32, text string) []int32 {
-	for text != "" {
-		before, token := t.nextAdded(text)
-		t.words(before, func(word []byte) { ids = t.appendWord(ids, word) })
-		if token == nil {
-			break
-		}
-		ids = append(ids, token.ID)
-		text = text[len(before)+len(token.Content):]
-	}
-	return ids
-}
+// Frame returns the special tokens around a text.
+func (t *Tokenizer) Frame() (first, last int32) { return t.first, t.last }
 
-// nextAdded returns the first added token in text, if any, and the text before it.
-func (t *Tokenizer) nextAdded(text string) (string, *addedToken) {
-	for at := 0; ; at++ {
-		skip := strings.IndexByte(text[at:], '[')
-		if skip < 0 {
-			return text, nil
-		}
-		at += skip
-		for i := range t.added {
-			if strings.HasPrefix(text[at:], t.added[i].Content) {
-				return text[:at], &t.added[i]
-			}
-		}
-	}
+// Append adds the ids of text to ids, without the frame.
+func (t *Tokenizer) Append(ids []int32, text string) []int32 {
+	return t.added.Append(ids, text, func(ids []int32, text string) []int32 {
+		t.words(text, func(word []byte) { ids = t.appendWord(ids, word) })
+		return ids
+	})
 }
 
 // appendWord covers a word with the longest pieces it can, from the left. A

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nuid"
 
+	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/pipeline/feed"
 	"github.com/braid/braid/pipeline/replica"
 	"github.com/braid/braid/pipeline/streams"
@@ -43,6 +44,8 @@ type order struct {
 	// Qdrant asks for a check of Qdrant instead of the worker's own indexes.
 	Qdrant bool `json:"qdrant"`
 	Repair bool `json:"repair"`
+	// Ready asks the worker to get ready for a generation, instead of for a check.
+	Ready *streams.Collection `json:"ready,omitzero"`
 }
 
 type findings struct {
@@ -54,6 +57,7 @@ type findings struct {
 type Agent struct {
 	Roles    []string
 	Streams  *streams.Streams
+	Models   embedder.Source
 	Replicas *replica.Set
 	Qdrant   *qdrant.Server
 	Grace    time.Duration
@@ -117,12 +121,30 @@ func (a Agent) report(ctx context.Context, o order) findings {
 	check := a.checkIndexes
 	if o.Qdrant {
 		check = a.checkQdrant
+	} else if o.Ready != nil {
+		check = a.getReady
 	}
 	problems, err := check(ctx, o)
 	if err != nil {
 		return findings{problems, err.Error()}
 	}
 	return findings{Problems: problems}
+}
+
+// getReady loads a generation's model, and brings its index up to date.
+func (a Agent) getReady(ctx context.Context, o order) ([]string, error) {
+	model, err := a.Models.For(ctx, o.Ready.Model)
+	if err == nil && model.Embeds() {
+		_, err = model.EmbedQuery(ctx, "probe")
+	}
+	if err != nil || a.Replicas == nil {
+		return nil, err
+	}
+	r, err := a.Replicas.Of(ctx, *o.Ready)
+	if err != nil {
+		return nil, err
+	}
+	return nil, r.Sync(ctx)
 }
 
 func (a Agent) checkIndexes(ctx context.Context, o order) ([]string, error) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
+
+	"github.com/braid/braid/pipeline/streams"
 )
 
 // rollCallWindow is how long workers have to answer. Nothing says how many there are.
@@ -60,18 +62,8 @@ type Report struct {
 // Check compares a collection's log with each of the workers' indexes, one at a time, and with Qdrant.
 func Check(ctx context.Context, nc *nats.Conn, workers []Worker, collection string, repair bool) []Report {
 	ask := func(index string, w Worker, qdrant bool) Report {
-		ctx, cancel := context.WithTimeout(ctx, time.Hour)
-		defer cancel()
-		var f findings
-		body, _ := json.Marshal(order{Collection: collection, Qdrant: qdrant, Repair: repair}) // a valid name and booleans
-		msg, err := nc.RequestWithContext(ctx, checkSubject+w.ID, body)
-		if err == nil {
-			err = json.Unmarshal(msg.Data, &f)
-		}
-		if f.Error != "" {
-			err = errors.New(f.Error)
-		}
-		return Report{Index: index, Problems: f.Problems, Err: err}
+		problems, err := w.ask(ctx, nc, order{Collection: collection, Qdrant: qdrant, Repair: repair})
+		return Report{Index: index, Problems: problems, Err: err}
 	}
 	var reports []Report
 	for _, w := range workers {
@@ -83,4 +75,33 @@ func Check(ctx context.Context, nc *nats.Conn, workers []Worker, collection stri
 		reports = append(reports, ask("Qdrant", workers[i], true))
 	}
 	return reports
+}
+
+// Ready returns once every worker could serve a generation.
+func Ready(ctx context.Context, nc *nats.Conn, generation streams.Collection) error {
+	workers, err := Workers(ctx, nc, generation.Name)
+	for _, w := range workers {
+		if _, refusal := w.ask(ctx, nc, order{Ready: &generation}); refusal != nil {
+			err = errors.Join(err, fmt.Errorf("worker %s is not ready: %w", w, refusal))
+		}
+	}
+	return err
+}
+
+func (w Worker) ask(ctx context.Context, nc *nats.Conn, o order) (problems []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	body, err := json.Marshal(o)
+	if err != nil {
+		return nil, err
+	}
+	var f findings
+	msg, err := nc.RequestWithContext(ctx, checkSubject+w.ID, body)
+	if err == nil {
+		err = json.Unmarshal(msg.Data, &f)
+	}
+	if f.Error != "" {
+		err = errors.New(f.Error)
+	}
+	return f.Problems, err
 }

@@ -46,7 +46,7 @@ func NewFeeder(s *streams.Streams, server *qdrant.Server, grace time.Duration, l
 // Follow feeds the catalog's collections, and cleans up after those that are gone. It takes one call at a time.
 func (f *Feeder) Follow(catalog *streams.Catalog) {
 	wanted := map[string]func(context.Context) error{}
-	for _, c := range catalog.Collections {
+	for _, c := range catalog.All() {
 		if c.Model.Dimensions > 0 {
 			wanted[c.Generation] = func(ctx context.Context) error { return f.feed(ctx, c) }
 		}

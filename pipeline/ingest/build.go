@@ -3,8 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"log/slog"
 	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -14,31 +13,40 @@ import (
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/streams"
+	"github.com/braid/braid/tracing"
 )
+
+// tools are what a builder works with.
+type tools struct {
+	models    embedder.Source
+	tracer    *tracing.Tracer
+	metrics   *metrics.Metrics
+	log       *slog.Logger
+	batchSize int
+}
 
 // A builder makes the records of one collection.
 type builder struct {
-	*Worker
+	tools
 	collection string
 	model      *embedder.Model
 	chunker    *chunker.Chunker
 }
 
-func (w *Worker) newBuilder(ctx context.Context, collection streams.Collection) (*builder, error) {
-	model, err := w.models.For(ctx, collection.Model)
+func newBuilder(ctx context.Context, collection streams.Collection, t tools) (*builder, error) {
+	model, err := t.models.For(ctx, collection.Model)
 	if err != nil {
 		return nil, err
 	}
 	cutter, err := chunker.New(collection.Chunking, model.CountTokens)
-	return &builder{Worker: w, collection: collection.Name, model: model, chunker: cutter}, err
+	return &builder{tools: t, collection: collection.Name, model: model, chunker: cutter}, err
 }
 
 // build chunks and embeds a document. An [api.BadRequest] means that it never can be.
 func (b *builder) build(ctx context.Context, doc api.Document, order streams.Order, previous *streams.Record) (*streams.Record, error) {
-	hash := sha256.Sum256([]byte(doc.Text))
 	record := &streams.Record{
 		ID: doc.ID, Order: order, Title: doc.Title, Format: cmp.Or(doc.Format, api.Markdown),
-		Metadata: doc.Metadata, Hash: hex.EncodeToString(hash[:]), Text: doc.Text,
+		Metadata: doc.Metadata, Hash: api.HashOf(doc.Text), Text: doc.Text, Source: doc.Source, Pages: doc.Pages, OwnChunks: len(doc.Chunks) > 0,
 	}
 	_, span := b.tracer.Step(ctx, "chunk")
 	var err error
@@ -56,12 +64,12 @@ func (b *builder) chunk(doc api.Document) ([]streams.Chunk, error) {
 	if len(doc.Chunks) == 0 {
 		cuts, err := b.chunker.Split(doc.Title, doc.Text, doc.Format)
 		for _, cut := range cuts {
-			chunks = append(chunks, streams.Chunk{Chunk: cut})
+			chunks = append(chunks, streams.Chunk{Chunk: cut.OnPages(doc.Pages)})
 		}
 		return chunks, err
 	}
 	for i, own := range doc.Chunks {
-		chunk := streams.Chunk{Chunk: chunker.Chunk{Start: own.Start, End: own.End}}
+		chunk := streams.Chunk{Chunk: chunker.Chunk{Start: own.Start, End: own.End}.OnPages(doc.Pages)}
 		if own.Vector != nil {
 			var err error
 			if chunk.Vector, err = b.model.Identity().Unit(own.Vector); err != nil {
@@ -100,7 +108,7 @@ func (b *builder) addVectors(ctx context.Context, record, previous *streams.Reco
 			b.metrics.Tokens(b.collection, metrics.Reused, b.model.CountTokens(input))
 		}
 	}
-	for inputs := range slices.Chunk(missing, b.config.BatchSize) {
+	for inputs := range slices.Chunk(missing, b.batchSize) {
 		embedded, err := b.embed(ctx, inputs)
 		if err != nil {
 			return err

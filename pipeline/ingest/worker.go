@@ -21,9 +21,10 @@ import (
 )
 
 const (
-	pollInterval  = time.Second
-	sweepInterval = time.Minute
-	sweepGrace    = 10 * time.Minute
+	pollInterval     = time.Second
+	sweepInterval    = time.Minute
+	defaultBatchSize = 32
+	sweepGrace       = 10 * time.Minute
 	// uploadBudget bounds the bytes of large puts that one worker holds at a time.
 	uploadBudget = 2 * api.MaxPutBytes
 )
@@ -58,10 +59,7 @@ type Config struct {
 type Worker struct {
 	config  Config
 	streams *streams.Streams
-	models  embedder.Source
-	tracer  *tracing.Tracer
-	metrics *metrics.Metrics
-	log     *slog.Logger
+	tools
 	uploads *semaphore.Weighted
 	targets sync.Map // a collection's name to its *streams.Log
 
@@ -78,13 +76,13 @@ type Worker struct {
 // Start starts a worker.
 func Start(s *streams.Streams, models embedder.Source, tracer *tracing.Tracer, counters *metrics.Metrics, log *slog.Logger, config Config) (*Worker, error) {
 	config.Concurrency = cmp.Or(config.Concurrency, 4*cores.Count)
-	config.BatchSize = cmp.Or(config.BatchSize, 32)
+	config.BatchSize = cmp.Or(config.BatchSize, defaultBatchSize)
 	config.AckWait = cmp.Or(config.AckWait, 10*time.Second)
 	if config.Concurrency < 0 || config.BatchSize < 0 || config.AckWait < 0 {
 		return nil, fmt.Errorf("concurrency %d, batch size %d and ack wait %s must not be negative", config.Concurrency, config.BatchSize, config.AckWait)
 	}
 	w := &Worker{
-		config: config, streams: s, models: models, tracer: tracer, metrics: counters, log: log,
+		config: config, streams: s, tools: tools{models, tracer, counters, log, config.BatchSize},
 		uploads: semaphore.NewWeighted(uploadBudget),
 		lanes:   map[string]*lane{},
 	}

@@ -40,7 +40,7 @@ func (w *Worker) put(ctx context.Context, write streams.Write, body []byte) erro
 	if err != nil {
 		return err
 	}
-	b, err := w.newBuilder(ctx, log.Collection)
+	b, err := newBuilder(ctx, log.Collection, w.tools)
 	if err != nil {
 		return err
 	}

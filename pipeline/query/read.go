@@ -25,7 +25,7 @@ func (s *Service) get(ctx context.Context, collection string, r api.GetRequest) 
 		return nil, api.BadRequestf(`field "offset": %d is not the start of a character in the text's %d bytes`, r.Offset, len(entry.Text))
 	}
 	return encodePart(s, entry.Text, r.Offset, func(part string, next int) any {
-		reply := api.GetReply{Summary: entry.Summary(), Format: entry.Format, Text: part, NextOffset: next}
+		reply := api.GetReply{Summary: entry.Summary(), Text: part, NextOffset: next}
 		for i, chunk := range entry.Chunks {
 			if r.Places && chunk.Start >= r.Offset && (chunk.Start < next || next == 0) {
 				reply.Places = append(reply.Places, api.ChunkPlace{Chunk: i, Start: chunk.Start, End: chunk.End, Headings: chunk.Headings})

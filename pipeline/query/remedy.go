@@ -74,7 +74,7 @@ func (in *inquiry) changes() (changes []change) {
 
 // betterSide returns the side on which the document stands higher, and its rank there, which is zero if it has none.
 func (in *inquiry) betterSide() (api.Mode, int) {
-	switch k, v := in.Keyword, in.WhyReply.Vector; {
+	switch k, v := in.Keyword, in.Vector; {
 	case k != nil && (v == nil || k.Rank <= v.Rank):
 		return api.Keyword, k.Rank
 	case v != nil:

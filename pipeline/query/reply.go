@@ -85,5 +85,8 @@ func placementIn(results []fusion.Result, key fusion.Key) *api.Placement {
 func (s *search) source(r fusion.Result) (api.Source, replica.Passage, error) {
 	doc := s.document(r)
 	passage, err := s.view.Join(doc.Slots[r.First : r.Last+1])
-	return api.Source{ID: doc.ID, Chunk: r.Chunk, Title: doc.Title, Start: passage.Start, End: passage.End, Metadata: doc.Metadata}, passage, err
+	return api.Source{
+		ID: doc.ID, Chunk: r.Chunk, Title: doc.Title, Start: passage.Start, End: passage.End,
+		Page: passage.Page, LastPage: passage.LastPage, Metadata: doc.Metadata,
+	}, passage, err
 }

@@ -70,13 +70,13 @@ func (s *Service) answer(ctx context.Context, r request, run *search, span traci
 	if err := s.awaitWrites(ctx, r.collection, run.After); err != nil {
 		return api.Reply{}, err
 	}
-	v, err := s.open(ctx, r.collection, run.After > 0)
+	v, err := s.openFor(ctx, r.collection, run.Query, run.After > 0)
 	if api.CodeOf(err) == api.NotFound {
 		// A collection exists from its first put, even if no worker has taken that yet.
 		if oldest, _ := s.Streams.Inbox.Oldest(ctx, api.Subject(r.collection, api.OpPut)); oldest > 0 {
 			return api.Reply{Empty: api.NoMatch}, nil
 		}
-		v, err = s.open(ctx, r.collection, run.After > 0)
+		v, err = s.openFor(ctx, r.collection, run.Query, run.After > 0)
 	}
 	if err != nil {
 		return api.Reply{}, err

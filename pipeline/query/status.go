@@ -18,6 +18,9 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 		return nil, err
 	}
 	reply := api.StatusReply{Collection: collection, Defaults: catalog.Defaults[collection]}
+	if g, migrating := catalog.Migrating[collection]; migrating {
+		reply.Standby = new(g.Standby.Settings())
+	}
 	if running := catalog.Experiments[collection]; running.ID != "" && !running.Stopped {
 		reply.Experiment = &running
 	}

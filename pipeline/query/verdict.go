@@ -17,7 +17,7 @@ func (in *inquiry) judge(ctx context.Context, passesFilter bool) (err error) {
 	if err := in.run(ctx); err != nil {
 		return err
 	}
-	in.WhyReply.Fusion, in.Degraded, in.Rank = in.weighing, in.degraded, in.rankIn(in.results)
+	in.Fusion, in.Degraded, in.Rank = in.weighing, in.degraded, in.rankIn(in.results)
 	in.Fused, in.Reranked = in.standingIn(in.fused), in.standingIn(in.reranked)
 	if in.MissingTerms, err = in.view.Keyword().Lacking(ctx, in.Text, in.doc); err != nil {
 		return err
@@ -27,7 +27,7 @@ func (in *inquiry) judge(ctx context.Context, passesFilter bool) (err error) {
 	}
 	if q := in.request(api.Vector); in.vector.embedding != nil && err == nil {
 		q.Vector = in.vector.embedding
-		in.WhyReply.Vector, err = in.locate(ctx, in.view.Vector(), q)
+		in.Vector, err = in.locate(ctx, in.view.Vector(), q)
 	}
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (in *inquiry) standings() string {
 		describe(api.Keyword, in.keyword, in.Keyword)
 	}
 	if in.Mode != api.Keyword && !in.routed {
-		describe(api.Vector, in.vector, in.WhyReply.Vector)
+		describe(api.Vector, in.vector, in.Vector)
 	}
 	return strings.Join(parts, "; ")
 }

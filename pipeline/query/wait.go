@@ -55,20 +55,44 @@ type view struct {
 
 // open returns a view, which the caller must release. If fresh, it holds every write committed so far.
 func (s *Service) open(ctx context.Context, collection string, fresh bool) (view, error) {
-	for attempt := 1; ; attempt++ {
-		r, err := s.Replicas.Get(ctx, collection)
-		if err == nil && fresh {
-			err = r.Sync(ctx)
-		}
-		var snapshot *replica.Snapshot
-		if err == nil {
-			snapshot, err = r.Snapshot(ctx)
-		}
-		if err == nil {
-			return view{snapshot, r}, nil
-		}
-		if !errors.Is(err, streams.ErrDropped) || attempt > 1 { // the name may have a new generation
-			return view{}, err
-		}
+	v, err := s.openAt(ctx, fresh, func() (*replica.Replica, error) { return s.Replicas.Get(ctx, collection) })
+	switch {
+	case err == nil && v.replica.MayBeRetired():
+		v.Release()
+	case !errors.Is(err, streams.ErrDropped):
+		return v, err
 	}
+	s.Replicas.Doubt(collection) // the name may have a new generation
+	return s.openAt(ctx, true, func() (*replica.Replica, error) { return s.Replicas.Get(ctx, collection) })
+}
+
+// openStandby returns a view of the generation that is not in use.
+func (s *Service) openStandby(ctx context.Context, collection string) (view, error) {
+	return s.openAt(ctx, true, func() (*replica.Replica, error) {
+		g, err := s.Streams.Generations(ctx, collection)
+		if err != nil || g.Standby == nil {
+			return nil, cmp.Or(err, api.BadRequestf(`field "standby": this collection has no second generation`))
+		}
+		return s.Replicas.Of(ctx, *g.Standby)
+	})
+}
+
+func (s *Service) openAt(ctx context.Context, fresh bool, find func() (*replica.Replica, error)) (view, error) {
+	r, err := find()
+	if err == nil && fresh {
+		err = r.Sync(ctx)
+	}
+	if err != nil {
+		return view{}, err
+	}
+	snapshot, err := r.Snapshot(ctx)
+	return view{snapshot, r}, err
+}
+
+// openFor returns the view that a query asks for.
+func (s *Service) openFor(ctx context.Context, collection string, q api.Query, fresh bool) (view, error) {
+	if q.Standby {
+		return s.openStandby(ctx, collection)
+	}
+	return s.open(ctx, collection, fresh)
 }

@@ -65,7 +65,7 @@ func (in *inquiry) conduct(ctx context.Context, collection string) error {
 	if err != nil {
 		return err
 	}
-	in.view, err = in.service.open(ctx, collection, true)
+	in.view, err = in.service.openFor(ctx, collection, in.Query, true)
 	if err == nil {
 		defer in.view.Release()
 		state, err = in.findDocument(ctx, state)

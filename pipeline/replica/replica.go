@@ -24,6 +24,8 @@ type Replica struct {
 	// confirmed is the last moment at which the replica is known to have held everything in the log.
 	confirmed  atomic.Pointer[time.Time]
 	confirming atomic.Bool
+	// closed says that the log took no commits when it was last asked.
+	closed atomic.Bool
 
 	life context.Context // ends, with the cause, when the replica stops
 	stop context.CancelCauseFunc
@@ -68,14 +70,14 @@ func (r *Replica) Sync(ctx context.Context) error {
 	began := time.Now()
 	for target := uint64(0); ; {
 		p := r.progress.Load()
-		end, err := r.Log.End(ctx)
+		end, open, err := r.Log.State(ctx)
 		if errors.Is(err, streams.ErrDropped) {
 			r.stop(err)
 		}
 		if err != nil {
 			return r.unavailable(err)
 		}
-		if target == 0 {
+		if r.closed.Store(!open); target == 0 {
 			target = end
 		}
 		if p.snapshot.Version >= end || p.whole >= target {
@@ -88,10 +90,13 @@ func (r *Replica) Sync(ctx context.Context) error {
 		case <-r.life.Done():
 			return r.unavailable(context.Cause(r.life))
 		case <-ctx.Done():
-			return r.unavailable(fmt.Errorf("it is at version %d of %d", p.snapshot.Version, end))
+			return api.Errorf(api.Timeout, "this worker's index of %q is still catching up: it is at version %d of %d", r.Log.Collection.Name, p.snapshot.Version, end)
 		}
 	}
 }
+
+// MayBeRetired reports whether the last [Replica.Sync] found the log closed, as it is during and after a migration's switch.
+func (r *Replica) MayBeRetired() bool { return r.closed.Load() }
 
 // Version returns that of the newest snapshot.
 func (r *Replica) Version() uint64 { return r.progress.Load().snapshot.Version }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -32,7 +33,8 @@ type Set struct {
 	running sync.WaitGroup
 
 	mu      sync.Mutex
-	members map[string]*member
+	members map[string]*member            // by generation
+	inUse   map[string]streams.Collection // by name, as last looked up
 }
 
 // A member is one run of a collection's replica, from opening to closing.
@@ -54,15 +56,43 @@ func Open(folder string, staleness time.Duration, s *streams.Streams, log *slog.
 	} else if !held {
 		return nil, fmt.Errorf("another worker is using the indexes in %s; give each query worker its own folder", folder)
 	}
-	set := &Set{folder: folder, staleness: staleness, streams: s, log: log, lock: lock, members: map[string]*member{}}
+	set := &Set{folder: folder, staleness: staleness, streams: s, log: log, lock: lock, members: map[string]*member{}, inUse: map[string]streams.Collection{}}
 	set.life, set.stop = context.WithCancel(context.Background())
 	return set, nil
 }
 
-// Get returns a collection's replica. The error is [api.NotFound] if there is no such collection.
+// Get returns the replica of a collection's generation in use. The error is [api.NotFound] if there is no such collection.
 func (s *Set) Get(ctx context.Context, name string) (*Replica, error) {
-	for {
-		m, err := s.member(name)
+	s.mu.Lock()
+	c, known := s.inUse[name]
+	s.mu.Unlock()
+	if known {
+		if r, err := s.Of(ctx, c); !errors.Is(err, streams.ErrDropped) {
+			return r, err
+		}
+		s.Doubt(name)
+	}
+	c, err := s.streams.Collection(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	s.inUse[name] = c
+	s.mu.Unlock()
+	return s.Of(ctx, c)
+}
+
+// Doubt makes the next [Set.Get] ask the catalog which generation is in use.
+func (s *Set) Doubt(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.inUse, name)
+}
+
+// Of returns a generation's replica.
+func (s *Set) Of(ctx context.Context, c streams.Collection) (*Replica, error) {
+	for name := c.Name; ; {
+		m, err := s.member(c)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +112,7 @@ func (s *Set) Get(ctx context.Context, name string) (*Replica, error) {
 func (s *Set) Has(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.members[name].open() != nil
+	return s.members[s.inUse[name].Generation].open() != nil
 }
 
 // open returns the replica, or nil if there is no member or it has not opened.
@@ -107,29 +137,29 @@ func await(ctx context.Context, event <-chan struct{}, name string) error {
 	}
 }
 
-func (s *Set) member(name string) (*member, error) {
+func (s *Set) member(c streams.Collection) (*member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
 		return nil, api.Errorf(api.Unavailable, "this worker is stopping")
 	}
-	m := s.members[name]
+	m := s.members[c.Generation]
 	if m == nil {
 		m = &member{opened: make(chan struct{}), gone: make(chan struct{})}
-		s.members[name] = m
-		s.running.Go(func() { s.run(name, m) })
+		s.members[c.Generation] = m
+		s.running.Go(func() { s.run(c, m) })
 	}
 	return m, nil
 }
 
 // run opens a replica and follows its log. Whatever ends it, the next request starts another.
-func (s *Set) run(name string, m *member) {
+func (s *Set) run(c streams.Collection, m *member) {
 	forget := func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.members, name)
+		delete(s.members, c.Generation)
 	}
-	f, err := s.open(name)
+	f, err := s.open(c)
 	if m.err = err; err != nil {
 		forget()
 		close(m.opened)
@@ -146,7 +176,7 @@ func (s *Set) run(name string, m *member) {
 		err = errors.Join(err, os.RemoveAll(s.path(f.Log.Collection)))
 	}
 	if s.life.Err() == nil {
-		s.log.Warn("closed an index", "collection", name, "cause", errors.Join(cause, err))
+		s.log.Warn("closed an index", "collection", c.Name, "cause", errors.Join(cause, err))
 	}
 	forget()
 	close(m.gone)
@@ -154,11 +184,7 @@ func (s *Set) run(name string, m *member) {
 
 func (s *Set) path(c streams.Collection) string { return filepath.Join(s.folder, c.Generation) }
 
-func (s *Set) open(name string) (*follower, error) {
-	collection, err := s.streams.Collection(s.life, name)
-	if err != nil {
-		return nil, err
-	}
+func (s *Set) open(collection streams.Collection) (*follower, error) {
 	log, err := s.streams.Log(s.life, collection)
 	if err != nil {
 		return nil, err
@@ -169,13 +195,13 @@ func (s *Set) open(name string) (*follower, error) {
 	}
 	indexes, err := openStore(s.path(collection), collection, end)
 	if err != nil {
-		s.log.Warn("building an index again from the log", "collection", name, "cause", err)
+		s.log.Warn("building an index again from the log", "collection", collection.Name, "cause", err)
 		if err = os.RemoveAll(s.path(collection)); err == nil {
 			indexes, err = openStore(s.path(collection), collection, end)
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("index of %q: %w", name, err)
+		return nil, fmt.Errorf("index of %q: %w", collection.Name, err)
 	}
 	f := &follower{Replica: &Replica{Log: log, staleness: s.staleness, hurry: make(chan struct{}, 1)}, store: indexes}
 	f.confirmed.Store(&time.Time{})
@@ -202,13 +228,16 @@ func (s *Set) CatchUp(ctx context.Context, catalog *streams.Catalog) error {
 
 // Warm starts to follow every collection, so that no request has to wait for a replay.
 func (s *Set) Warm(catalog *streams.Catalog) {
-	for _, c := range catalog.Collections {
-		_, _ = s.member(c.Name) // fails only when the set is closed
+	for _, c := range catalog.All() {
+		_, _ = s.member(c) // fails only when the set is closed
 	}
 }
 
 // Forget stops the replicas of generations that have been dropped, and deletes their indexes.
 func (s *Set) Forget(ctx context.Context, catalog *streams.Catalog) error {
+	s.mu.Lock()
+	maps.DeleteFunc(s.inUse, func(name string, c streams.Collection) bool { now, _ := catalog.Find(name); return now != c })
+	s.mu.Unlock()
 	folders, err := os.ReadDir(s.folder)
 	for _, folder := range folders {
 		generation := folder.Name()
@@ -231,12 +260,7 @@ func (s *Set) Forget(ctx context.Context, catalog *streams.Catalog) error {
 func (s *Set) following(generation string) *Replica {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, m := range s.members {
-		if r := m.open(); r != nil && r.Log.Collection.Generation == generation {
-			return r
-		}
-	}
-	return nil
+	return s.members[generation].open()
 }
 
 // Close closes every replica, once its snapshots have been released.

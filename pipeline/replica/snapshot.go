@@ -110,7 +110,7 @@ func (s *Snapshot) Join(slots []retriever.Slot) (Passage, error) {
 			return Passage{}, err
 		}
 		text = append(append(text[:next.Start-joined.Start], next.Text...), next.gap...)
-		joined.End = next.End
+		joined.End, joined.LastPage = next.End, next.LastPage
 	}
 	joined.Text = string(text[:joined.End-joined.Start])
 	return joined, nil

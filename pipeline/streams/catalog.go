@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -58,19 +57,8 @@ func (c Collection) Settings() api.Settings {
 
 // Collection looks a collection up. The error is [api.NotFound] if there is none.
 func (s *Streams) Collection(ctx context.Context, name string) (Collection, error) {
-	var c Collection
-	if err := api.ValidateCollection(name); err != nil {
-		return c, err
-	}
-	msg, err := last(ctx, s.catalog, s.subject(collectionEntry, name))
-	switch {
-	case err != nil:
-		return c, fmt.Errorf("read catalog: %w", err)
-	case msg == nil:
-		return c, api.Errorf(api.NotFound, "collection %q does not exist; its first put creates it", name)
-	}
-	err = json.Unmarshal(msg.Data, &c)
-	return c, err
+	g, err := s.Generations(ctx, name)
+	return g.Collection, err
 }
 
 // Create starts a generation of a collection. If another worker was first, it returns that one's.
@@ -87,11 +75,11 @@ func (s *Streams) Create(ctx context.Context, c Collection) (Collection, error) 
 
 // Prepare makes the log of a new generation, which no worker sees until [Streams.Announce].
 func (s *Streams) Prepare(ctx context.Context, c Collection) (*Log, error) {
-	existing, err := total(ctx, s.catalog, s.subject(collectionEntry, "*"))
+	existing, err := counts(ctx, s.catalog, s.subject(collectionEntry, "*"))
 	if err != nil {
 		return nil, err
 	}
-	if existing >= api.MaxCollections {
+	if len(existing) >= api.MaxCollections && existing[s.subject(collectionEntry, c.Name)] == 0 {
 		return nil, api.BadRequestf("collection %q would be one more than the limit of %d", c.Name, api.MaxCollections)
 	}
 	c.Generation = rand.Text() // a secret, like those of [secretPrefix]
@@ -130,7 +118,10 @@ func (s *Streams) Discard(ctx context.Context, c Collection) error {
 // Drop deletes a collection with its waiting and failed writes and its logged queries. Its required
 // filter stays, so that a collection made again under the name is not left open.
 func (s *Streams) Drop(ctx context.Context, name string) error {
-	c, err := s.Collection(ctx, name)
+	c, err := s.Generations(ctx, name)
+	if c.Standby != nil {
+		err = s.Discard(ctx, *c.Standby)
+	}
 	if err != nil {
 		return err
 	}
@@ -138,7 +129,7 @@ func (s *Streams) Drop(ctx context.Context, name string) error {
 		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
 	}
 	// The catalog's entry goes last, so a drop that was cut short can be repeated.
-	err = errors.Join(purge(s.Inbox.stream(), api.Subject(name, "*")), s.Discard(ctx, c), purge(s.Failures.stream, s.Failures.subject(name, "*", "*")))
+	err = errors.Join(purge(s.Inbox.stream(), api.Subject(name, "*")), s.Discard(ctx, c.Collection), purge(s.Failures.stream, s.Failures.subject(name, "*", "*")))
 	err = errors.Join(err, purge(s.catalog, s.subject(defaultsEntry, name)), purge(s.catalog, s.subject(experimentEntry, name)))
 	if journal, lookErr := s.Journal(ctx); lookErr == nil {
 		err = errors.Join(err, journal.Purge(ctx, name))

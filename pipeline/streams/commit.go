@@ -37,6 +37,7 @@ func (l *Log) Commit(ctx context.Context, changes ...Change) error {
 		if err := l.spill.wrap(ctx, logConfig(l.Collection).Name, msg); err != nil {
 			return err
 		}
+		msg.Subject = l.door + token(c.ID) // only now: a spilled object is named after the subject that is stored
 		messages[i], size = msg, size+len(msg.Data)
 	}
 	if len(changes) >= leastBatched && size <= batchBytes && l.batches && l.commitTogether(ctx, changes, messages) == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,6 +31,7 @@ type Log struct {
 	js         jetstream.JetStream
 	spill      *spill
 	batches    bool
+	door       string // the start of the subjects that commits go to
 }
 
 // An Entry is a record and its place in the log.
@@ -58,7 +60,7 @@ func (s *Streams) Log(ctx context.Context, c Collection) (*Log, error) {
 }
 
 func (s *Streams) newLog(c Collection, stream jetstream.Stream) *Log {
-	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill, batches: stream.CachedInfo().Config.AllowAtomicPublish}
+	return &Log{Collection: c, stream: stream, js: s.js, spill: s.spill, door: logPrefix(c), batches: stream.CachedInfo().Config.AllowAtomicPublish}
 }
 
 // Latest returns a document's newest entry. Its Record is nil if there has never been one.
@@ -87,11 +89,26 @@ func (e Entry) Supersedes(order Order) bool { return e.Record != nil && !e.Order
 
 // End returns the version of the newest entry.
 func (l *Log) End(ctx context.Context) (uint64, error) {
+	end, _, err := l.State(ctx)
+	return end, err
+}
+
+// State returns the version of the newest entry, and whether ingest workers may commit.
+func (l *Log) State(ctx context.Context) (end uint64, open bool, err error) {
+	info, err := l.stream.Info(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	return info.State.LastSeq, slices.Contains(info.Config.Subjects, logPrefix(l.Collection)+"*"), nil
+}
+
+// Count returns how many records there are, tombstones included.
+func (l *Log) Count(ctx context.Context) (int, error) {
 	info, err := l.stream.Info(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return info.State.LastSeq, nil
+	return int(info.State.Msgs), nil
 }
 
 // Follow passes each entry after a version to visit, in order, until an error or the end of ctx.
@@ -132,11 +149,16 @@ var errReplayed = errors.New("replayed")
 
 // Replay passes every document's entry to visit. One that is replaced meanwhile may come twice, but never not at all.
 func (l *Log) Replay(ctx context.Context, visit func(Entry) error) error {
+	return l.ReplayAfter(ctx, 0, visit)
+}
+
+// ReplayAfter is [Log.Replay] for the entries after a version.
+func (l *Log) ReplayAfter(ctx context.Context, after uint64, visit func(Entry) error) error {
 	end, err := l.End(ctx)
-	if err != nil || end == 0 {
+	if err != nil || end <= after {
 		return err
 	}
-	err = l.Follow(ctx, 0, func(entry Entry) error {
+	err = l.Follow(ctx, after, func(entry Entry) error {
 		if err := visit(entry); err != nil || entry.Version < end {
 			return err
 		}

@@ -26,8 +26,12 @@ type Record struct {
 	Format   api.Format   `json:"format,omitempty"`
 	Metadata api.Metadata `json:"metadata,omitzero"`
 	Hash     string       `json:"hash,omitempty"`
-	Chunks   []Chunk      `json:"chunks,omitempty"`
-	Text     string       `json:"-"`
+	Source   string       `json:"source,omitempty"`
+	Pages    []int        `json:"pages,omitempty"`
+	// OwnChunks says that the producer cut the chunks.
+	OwnChunks bool    `json:"own_chunks,omitzero"`
+	Chunks    []Chunk `json:"chunks,omitempty"`
+	Text      string  `json:"-"`
 }
 
 // A Chunk is a passage of a record. It has a vector unless the collection is keyword-only.
@@ -44,7 +48,10 @@ func InputKey(text string) string { return token(text) }
 
 // Summary describes the record.
 func (r *Record) Summary() api.Summary {
-	return api.Summary{ID: r.ID, Title: r.Title, Metadata: r.Metadata, Hash: r.Hash, Chunks: len(r.Chunks), Sequence: r.Order.Sequence}
+	return api.Summary{
+		ID: r.ID, Title: r.Title, Metadata: r.Metadata, Hash: r.Hash, Chunks: len(r.Chunks), Sequence: r.Order.Sequence,
+		Format: r.Format, Source: r.Source,
+	}
 }
 
 const recordPrefix = 8

@@ -140,13 +140,22 @@ var ErrConflict = errors.New("another write came first")
 
 // swap publishes a message if the last one on its subject has the given sequence, which is 0 for none.
 func swap(ctx context.Context, js jetstream.JetStream, msg *nats.Msg, last uint64) error {
+	_, err := swapped(ctx, js, msg, last)
+	return err
+}
+
+// swapped is swap, and returns the message's own sequence.
+func swapped(ctx context.Context, js jetstream.JetStream, msg *nats.Msg, last uint64) (uint64, error) {
 	const wrongLastSequenceInCluster = 10164
-	_, err := js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(last))
+	ack, err := js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(last))
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
 		(refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == wrongLastSequenceInCluster) {
-		return ErrConflict
+		err = ErrConflict
 	}
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }
 
 // last returns the newest message that matches a subject, or nil.

@@ -18,6 +18,8 @@ const WatchInterval = 250 * time.Millisecond
 // A Catalog is all that the catalog holds at one moment.
 type Catalog struct {
 	Collections []Collection
+	// Migrating holds, by name, the entries of those that have a standby.
+	Migrating map[string]Generations
 	// Required holds, by collection name, the fields that every read must filter on.
 	Required map[string][]string
 	// Defaults holds, by collection name, the settings of queries that name none.
@@ -30,9 +32,18 @@ type Catalog struct {
 	stamp [2]uint64
 }
 
-// Has reports whether a generation is in use.
+// All returns every generation, the standbys last.
+func (c *Catalog) All() []Collection {
+	all := slices.Clone(c.Collections)
+	for _, g := range c.Migrating {
+		all = append(all, *g.Standby)
+	}
+	return all
+}
+
+// Has reports whether a generation is in use or on standby.
 func (c *Catalog) Has(generation string) bool {
-	return slices.ContainsFunc(c.Collections, func(c Collection) bool { return c.Generation == generation })
+	return slices.ContainsFunc(c.All(), func(c Collection) bool { return c.Generation == generation })
 }
 
 // Find returns the collection with a name.
@@ -50,7 +61,9 @@ func (s *Streams) Catalog(ctx context.Context, known *Catalog) (*Catalog, error)
 	if err != nil {
 		return nil, fmt.Errorf("read catalog: %w", err)
 	}
-	c := &Catalog{Required: map[string][]string{}, Defaults: map[string]api.Defaults{}, Experiments: map[string]api.Experiment{}, Feeds: map[string]string{}}
+	c := &Catalog{
+		Migrating: map[string]Generations{}, Required: map[string][]string{}, Defaults: map[string]api.Defaults{}, Experiments: map[string]api.Experiment{}, Feeds: map[string]string{},
+	}
 	c.stamp = [2]uint64{info.State.LastSeq, info.State.Msgs}
 	if known != nil && known.stamp == c.stamp {
 		return known, nil
@@ -71,9 +84,11 @@ func (c *Catalog) add(subject string, data []byte) (err error) {
 	split := strings.LastIndexByte(subject, '.') + 1
 	switch name := subject[split:]; subject[:split] {
 	case collectionEntry:
-		var collection Collection
-		err = json.Unmarshal(data, &collection)
-		c.Collections = append(c.Collections, collection)
+		var g Generations
+		err = json.Unmarshal(data, &g)
+		if c.Collections = append(c.Collections, g.Collection); g.Standby != nil {
+			c.Migrating[name] = g
+		}
 	case requiredEntry:
 		c.Required[name], err = decode[[]string](data)
 	case defaultsEntry:

@@ -69,6 +69,9 @@ func (w Write) IDs() []string {
 	if w.Operation == api.OpDelete || w.Object != "" {
 		return []string{api.PeekID(w.Body, w.HeaderID)}
 	}
+	if loader.IsSingle(w.HeaderID, w.ContentType) {
+		return []string{w.HeaderID}
+	}
 	var ids []string
 	for doc, err := range w.Documents(bytes.NewReader(w.Body)) {
 		if err == nil || doc.ID != "" {

@@ -132,13 +132,13 @@ func (c *CrossEncoder) Rerank(ctx context.Context, query string, passages []stri
 // score reads a pair that is too long in windows, so that no word goes unread:
 // each part of the query takes its best part of the passage, and those are averaged.
 func (c *CrossEncoder) score(ctx context.Context, query, passage []int32, tokens *atomic.Int64) (float64, error) {
-	t := c.model.Tokenizer
+	opening, closing := c.model.Tokenizer.Frame()
 	parts := windows(query, max(c.room/2, c.room-len(passage)))
 	mean := 0.0
 	for _, asked := range parts {
 		best := math.Inf(-1)
 		for _, read := range windows(passage, c.room-len(asked)) {
-			first, second := slices.Concat([]int32{t.First}, asked, []int32{t.Last}), append(slices.Clone(read), t.Last)
+			first, second := slices.Concat([]int32{opening}, asked, []int32{closing}), append(slices.Clone(read), closing)
 			tokens.Add(int64(len(first) + len(second)))
 			if err := c.turns.Run(ctx, func() error {
 				return c.model.Encode(first, second, func(logit []float32) { best = max(best, float64(logit[0])) })

@@ -72,7 +72,7 @@ func TestAChunkScoresTheMeanOfItselfAndItsDocument(t *testing.T) {
 	require.Equal(t, []string{"b#1", "b#0", "a#0"}, f.Find(passage{Text: "cat dog"}, 10, nil))
 	hits, err := f.Try(t.Context(), passage{Text: "cat"}, 1, nil)
 	require.NoError(t, err)
-	require.InEpsilon(t, (math.Log(1+2.5/2.5)+math.Log(1+0.5/2.5))/2, hits[0].Score, 1e-6)
+	require.InEpsilon(t, (math.Log(2)+math.Log(1+0.5/2.5))/2, hits[0].Score, 1e-6)
 }
 
 func TestTheSectionThatDefinesANameComesFirst(t *testing.T) {

@@ -53,7 +53,7 @@ func (s *Snapshot) Locate(ctx context.Context, q retriever.Query, doc *retriever
 
 // Lacking returns the words of a query, as written, that no chunk of a document holds.
 func (s *Snapshot) Lacking(ctx context.Context, text string, doc *retriever.Document) (words []string, err error) {
-	err = s.score(ctx, text, func(sc *scorer, terms []planned, _ float64) {
+	err = s.score(ctx, text, func(_ *scorer, terms []planned, _ float64) {
 		for _, p := range terms {
 			held := slices.ContainsFunc(p.chunks, func(held posting) bool { return s.entries[held.slot].head == doc.Slots[0] })
 			if !held && p.Written != "" && p.Kind != analyzer.Joined && !slices.Contains(words, p.Written) {

@@ -1,6 +1,8 @@
-package local
+// Package shelf finds the embedder that a name stands for, local or remote, and keeps it loaded.
+package shelf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,27 +13,32 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/embedder/remote"
 )
 
 // A Shelf is an [embedder.Source] that loads each collection's own model when it is first needed.
 type Shelf struct {
-	config Config
+	config  local.Config
+	servers map[string]remote.Server
 
 	loading  sync.Mutex // one download at a time; models that are loaded do not wait for it
 	fallback *embedder.Model
 	models   sync.Map // embedder.Identity to *embedder.Model
 }
 
-// NewShelf returns a Shelf whose default is config's model. Besides real models
-// that may be "none", or "supplied:" and a number of dimensions.
-func NewShelf(config Config) *Shelf { return &Shelf{config: config} }
+// New returns a Shelf whose default is config's model. Besides a local one that may be "none", "supplied:"
+// and a number of dimensions, or a remote one, for which servers has its provider's.
+func New(config local.Config, servers map[string]remote.Server) *Shelf {
+	return &Shelf{config: config, servers: servers}
+}
 
 // Default implements [embedder.Source].
 func (s *Shelf) Default(ctx context.Context) (*embedder.Model, error) {
 	s.loading.Lock()
 	defer s.loading.Unlock()
 	if s.fallback == nil {
-		model, err := s.load(ctx, s.config)
+		model, err := s.load(ctx, s.config, embedder.Identity{})
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +49,10 @@ func (s *Shelf) Default(ctx context.Context) (*embedder.Model, error) {
 
 // DefaultName implements [embedder.Source].
 func (s *Shelf) DefaultName() string {
-	name, _ := locate(s.config.Model)
+	if remote.Provider(s.config.Model) != "" {
+		return s.config.Model
+	}
+	name, _ := local.Locate(s.config.Model)
 	return name
 }
 
@@ -59,10 +69,10 @@ func (s *Shelf) For(ctx context.Context, id embedder.Identity) (*embedder.Model,
 	config := s.config
 	config.Model, config.Precision = id.Name, id.Precision
 	config.QueryPrefix, config.DocumentPrefix = &id.QueryPrefix, &id.DocumentPrefix
-	if id.Revision != "" && !filepath.IsAbs(id.Name) {
+	if id.Revision != "" && !filepath.IsAbs(id.Name) && remote.Provider(id.Name) == "" {
 		config.Model += "@" + id.Revision
 	}
-	model, err := s.load(ctx, config)
+	model, err := s.load(ctx, config, id)
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +85,8 @@ func (s *Shelf) loaded(id embedder.Identity) *embedder.Model {
 	return model
 }
 
-func (s *Shelf) load(ctx context.Context, config Config) (*embedder.Model, error) {
-	model, err := openAny(ctx, config)
+func (s *Shelf) load(ctx context.Context, config local.Config, known embedder.Identity) (*embedder.Model, error) {
+	model, err := s.open(ctx, config, known)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +96,19 @@ func (s *Shelf) load(ctx context.Context, config Config) (*embedder.Model, error
 	return model, nil
 }
 
-func openAny(ctx context.Context, config Config) (*embedder.Model, error) {
+// open opens config's model. If its identity is known, a remote one needs no call to its server.
+func (s *Shelf) open(ctx context.Context, config local.Config, known embedder.Identity) (*embedder.Model, error) {
+	if provider := remote.Provider(config.Model); provider != "" {
+		query, document := embedder.CustomaryPrefixes(config.Model)
+		known.Name, known.QueryPrefix, known.DocumentPrefix = config.Model, *cmp.Or(config.QueryPrefix, &query), *cmp.Or(config.DocumentPrefix, &document)
+		return remote.Open(ctx, s.servers[provider], known)
+	}
 	if config.Model == embedder.NoneName {
 		return embedder.None(), nil
 	}
 	size, supplied := strings.CutPrefix(config.Model, embedder.SuppliedPrefix)
 	if !supplied {
-		return Open(ctx, config)
+		return local.Open(ctx, config)
 	}
 	dimensions, err := strconv.Atoi(size)
 	if err != nil || dimensions < 1 || dimensions > api.MaxDimensions {

@@ -1,4 +1,4 @@
-package wordpiece_test
+package bert_test
 
 import (
 	"bytes"
@@ -16,25 +16,36 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braid/braid/embedder/local"
+	"github.com/braid/braid/internal/bert"
 	"github.com/braid/braid/internal/hub"
 	"github.com/braid/braid/internal/shareddata"
-	"github.com/braid/braid/internal/wordpiece"
 )
 
-func open(t testing.TB) *wordpiece.Tokenizer {
-	repo, err := hub.Open(t.Context(), local.DefaultModel, local.DefaultRevision, nil)
+var models = map[string][2]string{
+	"wordpiece": {local.DefaultModel, local.DefaultRevision},
+	"unigram":   {"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
+}
+
+func open(t testing.TB, kind string) bert.Tokenizer {
+	repo, err := hub.Open(t.Context(), models[kind][0], models[kind][1], nil)
 	require.NoError(t, err)
 	data, err := repo.ReadFile(t.Context(), "tokenizer.json")
 	require.NoError(t, err)
-	tokenizer, err := wordpiece.Parse(data)
+	tokenizer, err := bert.ParseTokenizer(data)
 	require.NoError(t, err)
 	return tokenizer
 }
 
 // The digests are those of Hugging Face tokenizers' ids; "make reference" writes them.
 func TestIDsEqualTheReference(t *testing.T) {
-	tokenizer := open(t)
-	data, err := os.ReadFile("testdata/digests.json")
+	for kind := range models {
+		t.Run(kind, func(t *testing.T) { checkDigests(t, kind) })
+	}
+}
+
+func checkDigests(t *testing.T, kind string) {
+	tokenizer := open(t, kind)
+	data, err := os.ReadFile("testdata/" + kind + ".json")
 	require.NoError(t, err)
 	var digests map[string]string
 	require.NoError(t, json.Unmarshal(data, &digests))
@@ -78,13 +89,13 @@ func texts(t *testing.T, name string) iter.Seq[string] {
 }
 
 func TestOtherTokenizersAreRefused(t *testing.T) {
-	_, err := wordpiece.Parse([]byte(`{"model": {"type": "Unigram", "vocab": [["a", -1.5]]}}`))
+	_, err := bert.ParseTokenizer([]byte(`{"model": {"type": "BPE"}}`))
 	require.ErrorContains(t, err, "WordPiece")
 }
 
 // The chunker relies on counts adding up across white space.
 func FuzzCountsAddUp(f *testing.F) {
-	tokenizer := open(f)
+	tokenizer := open(f, "wordpiece")
 	f.Add("Hello [SEP] wörld", "密码\x00\xff")
 	f.Fuzz(func(t *testing.T, a, b string) {
 		require.Equal(t, tokenizer.Append(tokenizer.Append(nil, a), b), tokenizer.Append(nil, a+" "+b))
