@@ -44,7 +44,7 @@ type table struct {
 
 var (
 	blankLines  = regexp.MustCompile(`\n[ \t\r]*\n`)
-	frontMatter = regexp.MustCompile(`\A---\r?\n\w[\w-]*:.*\n(?:.*\n){0,200}?---\r?\n`)
+	frontMatter = regexp.MustCompile(`\A---[ \t]*\r?\n\w[\w-]*:.*\n(?:.*\n){0,200}?---[ \t]*\r?\n`)
 	tableRule   = regexp.MustCompile(`^[ \t|:]*-[ \t|:-]*\s*$`)
 	headingJunk = regexp.MustCompile(`</?(?:a|span)\b[^>]*>|\s*\{#[^}]*\}`)
 	escaped     = regexp.MustCompile(`\\([[:punct:]])`)

@@ -33,7 +33,7 @@ var readings = []reading{
 
 // number reads digits with a decimal mark and perhaps groups. One that starts with a zero, or that a float64 cannot hold, is a code.
 func number(mark, group string) func(string) string {
-	pattern := regexp.MustCompile(`^(-?)\+?(0|[1-9]\d*|[1-9]\d{0,2}(?:(?:` + group + `|[ '\x{A0}\x{202F}])\d{3})+)(?:` + mark + `(\d+))?$`)
+	pattern := regexp.MustCompile(`^(-?)\+?(0|[1-9]\d*|[1-9]\d{0,2}(?:(?:` + group + `|[ '\x{A0}\x{202F}])\d{3})+)(?:` + mark + `(\d+))?([eE](?:-\d\d?|\+0?\d|\+1[0-4]))?$`)
 	notDigit := regexp.MustCompile(`\D`)
 	return func(cell string) string {
 		const exactDigits = 15
@@ -45,7 +45,7 @@ func number(mark, group string) func(string) string {
 		if len(whole) > exactDigits {
 			return ""
 		}
-		return strings.TrimSuffix(parts[1]+whole+"."+fraction, ".")
+		return strings.TrimSuffix(parts[1]+whole+"."+fraction, ".") + parts[4]
 	}
 }
 
@@ -71,8 +71,11 @@ type column struct {
 	doubt string
 }
 
+// noValue is how spreadsheets and data frames write a gap. One such cell does not make a column of numbers into strings.
+var noValue = regexp.MustCompile(`(?i)^(?:|-|n/?a|nan|nat|null|none|#(?:n/a|div/0!|value!|ref!|num!|name\?))$`)
+
 func (c *column) observe(cell string) {
-	if cell == "" {
+	if noValue.MatchString(cell) {
 		return
 	}
 	if !c.seen {
@@ -102,6 +105,7 @@ func (c *column) settle(readsDayFirst *bool, semicolons bool) error {
 	return nil
 }
 
+// value is empty for a gap in a column that has a type.
 func (c *column) value(cell string) jsontext.Value {
 	if len(c.fits) == 0 {
 		return quote(cell)

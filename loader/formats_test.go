@@ -151,10 +151,20 @@ func TestRecordsGiveTheSameDocumentsHoweverTheyWereSaved(t *testing.T) {
 		{"a.csv", "id,title,text,due,open,price,zip\n7,Tides,\"High, then low\",2024-01-13,true,1200.5,01234\n8,,,2024-02-01,false,3,12345\n"},
 		{"a.csv", "\uFEFFPrices in May;;\r\n\r\nID;Title ;TEXT;Due;Open;Price;ZIP\r\n7;Tides;High, then low;13.01.2024;TRUE;1.200,50;01234\r\n;;;;;;\r\n8;;;01.02.2024;FALSE;3;12345"},
 		{"a.TSV", "zip\tprice\topen\tdue\tbody\ttitle\tid\n01234\t1,200.50\tTrue\t1/13/2024\tHigh, then low\tTides\t7\n12345\t3.00\tFalse\t2/1/2024\t\t\t8\n"},
+		{"a.csv", "id,title,text,due,open,price,zip\r7,Tides,\"High, then low\",2024-01-13,true,1200.5,01234\r8,,,2024-02-01,false,3,12345\r"},
 		{"a.jsonl", first + "\n" + second}, {"a.json", "[" + first + "," + second + "]"}, {"a.json", `{"total": 2, "items": [` + first + "," + second + "]}"},
 	} {
 		require.Equal(t, want, describe(t, loader.Options{}, file[0], file[1]))
 	}
+}
+
+func TestAGapOrAnExponentLeavesAColumnItsNumbers(t *testing.T) {
+	require.Equal(t, `1||a|{"code":"NA"}`+"\n"+`2||b|{"code":"DE","price":1.2345E+03}`+"\n"+`3||c|{"price":7}`+"\n",
+		describe(t, loader.Options{}, "a.csv", "id,text,price,code\n1,a,#DIV/0!,NA\n2,b,1.2345E+03,DE\n3,c,7,"))
+}
+
+func TestFrontMatterMayHaveTrailingSpaces(t *testing.T) {
+	require.Contains(t, describe(t, loader.Options{}, "a.md", "--- \nyear: 2024 \n--- \nText"), `{"year":2024}`)
 }
 
 func TestFieldsByFlagFrontMatterAndCode(t *testing.T) {

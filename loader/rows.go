@@ -14,6 +14,9 @@ import (
 // loadTable reads a document from each row. It reads the table twice, since a column's type shows only in all its cells.
 func loadTable(in input) documents {
 	data, err := readAll(in, maxRecordsBytes)
+	if !bytes.Contains(data, []byte("\n")) { // Excel's "Macintosh" CSV ends lines with a carriage return
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	var columns []*column
 	var r roles
 	if err = cmp.Or(err, checkText(data)); err == nil {
@@ -32,8 +35,8 @@ func loadTable(in input) documents {
 			} else {
 				fields := record{}
 				for i, c := range columns {
-					if cell := row.Cell(i); cell != "" || c.name == r.id {
-						fields[c.name] = c.value(cell)
+					if value := c.value(row.Cell(i)); row.Cell(i) != "" && len(value) > 0 || c.name == r.id {
+						fields[c.name] = value
 					}
 				}
 				doc, err = in.document(fields, r, number)
