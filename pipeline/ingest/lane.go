@@ -82,6 +82,11 @@ func (w *Worker) fetch(consumer jetstream.Consumer, epoch int64, l *lane) (bool,
 			<-l.turns
 		}
 	}()
+	w.pulling.RLock()
+	defer w.pulling.RUnlock()
+	if w.intake.Err() != nil {
+		return false, nil
+	}
 	ctx, cancel := context.WithTimeout(w.intake, idleAfter)
 	defer cancel()
 	batch, err := consumer.Fetch(taken, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(time.Second))

@@ -68,6 +68,7 @@ type Worker struct {
 	stopIntake, stopWork context.CancelFunc
 	arrivals             *nats.Subscription
 	running              sync.WaitGroup
+	pulling              sync.RWMutex // read-locked while a pull is open
 
 	mu    sync.Mutex
 	lanes map[string]*lane // by subject
@@ -104,7 +105,10 @@ func (w *Worker) Stop(ctx context.Context) {
 	w.mu.Lock()
 	w.stopIntake()
 	w.mu.Unlock()
-	defer context.AfterFunc(ctx, w.stopWork)()
+	// A write that is handed back while a pull is open would be delivered to that pull, and wait out its AckWait.
+	w.pulling.Lock()
+	context.AfterFunc(ctx, w.stopWork)
+	w.pulling.Unlock()
 	w.running.Wait()
 	w.stopWork()
 }
