@@ -5,14 +5,18 @@ GOLANGCI := $(TOOLS)/golangci-lint
 PYTHON_TOOLS := $(TOOLS)/venv/bin
 FUZZTIME ?= 30s
 
-.PHONY: build test soak lint fuzz bench quality viewers screenshots reference
+.PHONY: build dist test soak lint fuzz bench quality viewers screenshots reference
 
 build:
 	go build -o bin/braid ./cmd/braid
 
+dist: build
+	scripts/dist.sh
+
 # The seed makes the property tests repeatable. RAPID_SEED=0 draws a new one.
-test: $(PYTHON_TOOLS)/installed
+test: build $(PYTHON_TOOLS)/installed
 	RAPID_SEED=$${RAPID_SEED:-1} BRAID_TEST_DATA=$(abspath $(DATA)) go test -race ./...
+	$(PYTHON_TOOLS)/pytest -q python
 
 # The fault test, at length.
 soak: $(PYTHON_TOOLS)/installed
@@ -51,7 +55,7 @@ reference:
 $(GOLANGCI):
 	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-$(PYTHON_TOOLS)/installed: requirements-dev.txt
+$(PYTHON_TOOLS)/installed: requirements-dev.txt python/pyproject.toml
 	python3 -m venv $(TOOLS)/venv
 	$(PYTHON_TOOLS)/pip install --quiet -r $<
 	touch $@

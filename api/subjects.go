@@ -24,6 +24,7 @@ const (
 	OpFailed   Operation = "failed"
 	OpQuery    Operation = "query"
 	OpWhy      Operation = "why"
+	OpAsk      Operation = "ask"
 	OpGet      Operation = "get"
 	OpList     Operation = "list"
 	OpStatus   Operation = "status"

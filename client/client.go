@@ -41,6 +41,11 @@ func (c *Client) Why(ctx context.Context, r api.WhyRequest) (api.WhyReply, error
 	return call[api.WhyReply](ctx, c, api.OpWhy, r)
 }
 
+// Ask has the worker's language model answer from a query's hits.
+func (c *Client) Ask(ctx context.Context, r api.AskRequest) (api.AskReply, error) {
+	return call[api.AskReply](ctx, c, api.OpAsk, r)
+}
+
 // Feedback records what a user did with a reply.
 func (c *Client) Feedback(ctx context.Context, f api.Feedback) error {
 	_, err := call[struct{}](ctx, c, api.OpFeedback, f)

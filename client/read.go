@@ -14,7 +14,7 @@ func (c *Client) Get(ctx context.Context, r api.GetRequest) (api.GetReply, error
 	var version string
 	var places []api.ChunkPlace
 	for first := r.Offset; ; {
-		part, err := call[api.GetReply](ctx, c, api.OpGet, r)
+		part, err := c.GetPart(ctx, r)
 		if r.Offset > first && (api.CodeOf(err) == api.BadRequest || err == nil && part.Hash != version) {
 			text.Reset() // it was replaced between two parts
 			r.Offset, places = first, nil
@@ -30,6 +30,11 @@ func (c *Client) Get(ctx context.Context, r api.GetRequest) (api.GetReply, error
 		}
 		r.Offset, version = part.NextOffset, part.Hash
 	}
+}
+
+// GetPart returns a document with as much of its text, from the request's offset, as one message takes.
+func (c *Client) GetPart(ctx context.Context, r api.GetRequest) (api.GetReply, error) {
+	return call[api.GetReply](ctx, c, api.OpGet, r)
 }
 
 // List yields the documents that pass a filter, in order of id, and ends at the first error.

@@ -44,6 +44,9 @@ func (c *Client) Request(ctx context.Context, op api.Operation, body []byte) ([]
 	if json.Unmarshal(body, &wait) != nil || wait.Validate() != nil {
 		wait = api.Wait{} // it is bare text, or the worker will refuse it
 	}
+	if op == api.OpAsk {
+		wait = api.AskRequest{Query: api.Query{Wait: wait}}.Waiting()
+	}
 	return c.exchange(ctx, c.message(ctx, op, body), wait)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/braid/braid/answer"
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/metrics"
 	"github.com/braid/braid/pipeline/admin"
@@ -52,6 +53,8 @@ type Config struct {
 	OneModel bool
 	// Reranker serves the queries that ask for one. Without it they are answered in the fused order, marked degraded.
 	Reranker reranker.Reranker
+	// LLM answers the requests to ask. Without it they are refused.
+	LLM *answer.Model
 	// Folder holds the query worker's indexes. Each worker needs its own.
 	Folder string
 	// Lazy loads a collection's model and index at its first request, instead of at the start.
@@ -186,7 +189,7 @@ func (w *Workers) serve(ctx context.Context, nc *nats.Conn, config Config, trace
 	}
 	service := query.Config{
 		Streams: w.Streams, Replicas: w.replicas, Models: config.Models, Reranker: config.Reranker, Catalog: w.catalog.trusted,
-		Journal: w.journal, Tracer: tracer, Metrics: w.metrics, Log: config.Log, Capacity: config.Capacity,
+		LLM: config.LLM, Journal: w.journal, Tracer: tracer, Metrics: w.metrics, Log: config.Log, Capacity: config.Capacity,
 	}
 	if config.Qdrant != nil {
 		service.Qdrant = feed.NewSearcher(w.Streams, config.Qdrant)

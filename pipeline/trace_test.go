@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tmc/langchaingo/llms/fake"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
+	"github.com/braid/braid/answer"
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/tracing"
@@ -62,6 +64,19 @@ func TestSpansHoldEveryCandidateOfAllThreeRankings(t *testing.T) {
 		}
 	}
 	require.Equal(t, int64(0), trace(r.search("zzqv").TraceID, "query")["keyword"]["braid.candidates.returned"])
+}
+
+func TestTheLanguageModelsSpanJoinsTheQuerysTrace(t *testing.T) {
+	r, trace := newTracedRig(t, false)
+	r.restart(func() {
+		r.config.LLM = &answer.Model{Name: "small", LLM: fake.NewFakeLLM([]string{"Twice a day [1]."})}
+	})
+	r.put(doc("a", "tide tables"))
+	reply, err := r.Ask(r.ctx, api.AskRequest{Query: api.Query{Text: "tide"}})
+	require.NoError(t, err)
+	spans := trace(reply.TraceID, "ask")
+	require.Subset(t, spans["llm"], attributes{"openinference.span.kind": "LLM", "llm.model_name": "small"})
+	require.Contains(t, spans, "fusion")
 }
 
 func TestTextEntersSpansOnlyWhenAskedFor(t *testing.T) {

@@ -84,6 +84,13 @@ func (t *Tracer) Reranking(ctx context.Context, model, query string, depth int) 
 	return ctx, span
 }
 
+// Generation starts a span for a call of a language model.
+func (t *Tracer) Generation(ctx context.Context, model string) (context.Context, Span) {
+	ctx, span := t.start(ctx, "llm", oi.SpanKindLLM)
+	span.SetAttributes(attribute.String(oi.LLMModelName, model))
+	return ctx, span
+}
+
 func (t *Tracer) start(ctx context.Context, name, kind string, options ...trace.SpanStartOption) (context.Context, Span) {
 	ctx, span := t.tracer.Start(ctx, name, options...)
 	span.SetAttributes(attribute.String(oi.OpenInferenceSpanKind, kind))

@@ -80,6 +80,7 @@ func TestEveryRouteFollowsItsDescription(t *testing.T) {
 	calls := [][2]string{
 		{"put", `{"id": "a", "text": "# Moon\nspring tides", "metadata": {"year": 2024}}`}, {"delete", `{"id": "b"}`},
 		{"query", `{"query": "tides", "after": 4, "timeout_ms": 60000, "rerank": true, "explain": true, "filter": {"year": 2024}, "fusion": {"method": "rrf"}}`},
+		{"ask", `{"query": "tides", "budget": 500}`},
 		{"why", `{"query": "spring", "id": "tides", "limit": 1}`}, {"get", `{"id": "a", "places": true}`}, {"list", `{}`}, {"status", `{"id": "a"}`},
 		{"failures", `{}`}, {"failure", `{"sequence": 2}`}, {"feedback", `{"trace_id": "` + strings.Repeat("a", 32) + `", "thumbs": "up"}`}, {"queries", `{}`},
 	}

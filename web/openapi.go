@@ -22,6 +22,7 @@ var routes = []route{
 	{api.OpDelete, "Remove a document.", api.Deletion{}, Acknowledgement{}},
 	{api.OpQuery, "Search.", api.Query{}, api.Reply{}},
 	{api.OpWhy, "Say what became of one document in a query.", api.WhyRequest{}, api.WhyReply{}},
+	{api.OpAsk, "Have the language model answer from the hits of a query.", api.AskRequest{}, api.AskReply{}},
 	{api.OpGet, "Read a document.", api.GetRequest{}, api.GetReply{}},
 	{api.OpList, "List documents by id.", api.ListRequest{}, api.ListReply{}},
 	{api.OpStatus, "Describe the collection, and one document or write.", api.StatusRequest{}, api.StatusReply{}},

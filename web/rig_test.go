@@ -13,7 +13,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
+	"github.com/tmc/langchaingo/llms/fake"
 
+	"github.com/braid/braid/answer"
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
 	"github.com/braid/braid/embedder/local"
@@ -47,7 +49,8 @@ func newSite(t *testing.T, access web.Access, docs ...api.Document) *site {
 	second := reranker.NewLazy("default", func(ctx context.Context) (reranker.Reranker, error) {
 		return crossencoder.Open(ctx, crossencoder.Config{})
 	})
-	workers, err := pipeline.Start(t.Context(), s.nc, pipeline.Config{Models: models, Reranker: second, Folder: t.TempDir(), Log: log})
+	llm := &answer.Model{Name: "fake", LLM: fake.NewFakeLLM([]string{"At the full moon [1]."})}
+	workers, err := pipeline.Start(t.Context(), s.nc, pipeline.Config{Models: models, LLM: llm, Reranker: second, Folder: t.TempDir(), Log: log})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, errors.Join(workers.Stop(t.Context()), models.Close(), second.Close())) })
 	_, err = second.Load(t.Context())

@@ -69,6 +69,9 @@ func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 		return nil
 	})
 
+	if config.LLM, err = a.model.newLLM(); err != nil {
+		return err
+	}
 	if h.reranker = a.model.newReranker(); h.reranker != nil {
 		config.Reranker = h.reranker
 		undo.add(h.reranker.Close)

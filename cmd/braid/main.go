@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -47,6 +48,7 @@ func newRoot(app *app) *cobra.Command {
 A command talks to --nats if given; else to the process that holds --data; else
 it runs the workers itself for as long as it needs them.
 Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -60,10 +62,18 @@ Every flag has a variable: BRAID_CHUNK_SIZE sets --chunk-size.`,
 		return fmt.Errorf("%w; see %q (put -- before a query that starts with a dash)", err, cmd.CommandPath()+" --help")
 	})
 	app.addFlags(root.PersistentFlags())
-	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.whyCommand(), app.statusCommand(), app.deleteCommand(),
+	root.AddCommand(app.serveCommand(), app.ingestCommand(), app.searchCommand(), app.whyCommand(), app.statusCommand(), app.deleteCommand(), app.askCommand(), app.mcpCommand(),
 		app.evalCommand(), app.tuneCommand(), app.feedbackCommand(), app.experimentCommand(),
 		app.collectionsCommand(), app.migrateCommand(), app.retryCommand(), app.checkCommand(), app.backupCommand(), app.restoreCommand())
 	return root
+}
+
+// version is the tag or commit that Go stamped into the program.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
 }
 
 // readEnvironment gives each flag that was not set the value of its variable.

@@ -3,10 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/braid/braid/answer"
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/embedder/local"
 	"github.com/braid/braid/embedder/remote"
@@ -21,6 +24,7 @@ type modelOptions struct {
 	local.Config
 	openAI, ollama, tei remote.Server
 	reranker            remotereranker.Config
+	llm                 string
 }
 
 func (o *modelOptions) addFlags(flags *pflag.FlagSet) {
@@ -37,6 +41,7 @@ func (o *modelOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.reranker.Model, "reranker", crossencoder.DefaultModel, "`model` for the queries that rerank: a Hub name, a folder, cohere:NAME, tei:NAME or none")
 	flags.StringVar(&o.reranker.URL, "reranker-url", "", "`URL` of a remote reranker (default: Cohere's)")
 	flags.StringVar(&o.reranker.Key, "reranker-api-key", "", "`key` for it")
+	flags.StringVar(&o.llm, "llm", "", "language `model` for ask: openai:NAME or ollama:NAME")
 }
 
 // servers returns each provider's. OpenAI's usual variables hold together: its key goes to no URL from a flag.
@@ -50,6 +55,20 @@ func (o modelOptions) servers() map[string]remote.Server {
 }
 
 func (a *app) newShelf() *shelf.Shelf { return shelf.New(a.model.Config, a.model.servers()) }
+
+// newLLM returns the language model that the flags name, or nil.
+func (o modelOptions) newLLM() (*answer.Model, error) {
+	provider, name, _ := strings.Cut(o.llm, ":")
+	switch server := o.servers()[provider]; {
+	case o.llm == "":
+		return nil, nil
+	case provider == remote.OpenAI && name != "":
+		return answer.Open(name, server.URL, server.Key)
+	case provider == remote.Ollama && name != "":
+		return answer.Open(name, strings.TrimSuffix(server.URL, "/")+"/v1", "")
+	}
+	return nil, fmt.Errorf("--llm %q is neither openai:NAME nor ollama:NAME", o.llm)
+}
 
 // newReranker returns the one that the flags name, not loaded yet, or nil.
 func (o modelOptions) newReranker() *reranker.Lazy {

@@ -12,7 +12,7 @@ func Permissions(collection string) string {
 	return fmt.Sprintf(`permissions: {
   publish: [
     "braid.%[1]s.put", "braid.%[1]s.delete",
-    "braid.%[1]s.query", "braid.%[1]s.why", "braid.%[1]s.get", "braid.%[1]s.list",
+    "braid.%[1]s.query", "braid.%[1]s.why", "braid.%[1]s.ask", "braid.%[1]s.get", "braid.%[1]s.list",
     "braid.%[1]s.status", "braid.%[1]s.failures", "braid.%[1]s.failure", "braid.%[1]s.feedback",
     # Large uploads:
     "$O.%[2]s.>",

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/braid/braid/answer"
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/metrics"
@@ -42,7 +43,8 @@ type Config struct {
 	Log      *slog.Logger
 	// Qdrant is nil where the embedded index is the whole vector side.
 	Qdrant *feed.Searcher
-	// Reranker and Journal may be nil.
+	// Reranker, LLM and Journal may be nil.
+	LLM      *answer.Model
 	Reranker reranker.Reranker
 	Journal  *journal.Writer
 	// Catalog returns a recent copy of the catalog, or an error if there is none.
@@ -90,6 +92,7 @@ func Start(nc *nats.Conn, config Config) (*Service, error) {
 	for op, answer := range map[api.Operation]endpoint{
 		api.OpQuery:    s.query,
 		api.OpWhy:      s.why,
+		api.OpAsk:      s.ask,
 		api.OpFeedback: decoded(s, s.feedback),
 		api.OpQueries:  decoded(s, s.queries),
 		api.OpGet:      decoded(s, s.get),

@@ -1,0 +1,37 @@
+import pytest
+from braid_client import AsyncClient, BraidError, Client
+from opentelemetry import trace
+
+
+def test_a_query_finds_a_paraphrase_and_obeys_a_filter(kb):
+    assert kb.query("payment declined")["hits"][0]["id"] == "0"
+    assert [hit["id"] for hit in kb.query("payment declined", filter={"n": 2})["hits"]] == ["2"]
+
+
+def test_refusals_carry_the_workers_code_and_reason(kb, url):
+    with pytest.raises(BraidError, match="limit") as refusal:
+        kb.query("otter", limt=1)
+    assert refusal.value.code == "bad_request"
+    with pytest.raises(BraidError, match="a name is"):
+        Client("kb.*", url)
+    with Client("bad", url) as client, pytest.raises(BraidError, match="vector"):
+        client.put([{"id": "a", "text": "a"}, {"id": "b", "text": "b", "vector": [1.0]}], wait=True)
+
+
+def test_the_callers_trace_continues(kb):
+    context = trace.SpanContext(trace_id=0xABC, span_id=1, is_remote=False, trace_flags=trace.TraceFlags(1))
+    with trace.use_span(trace.NonRecordingSpan(context)):
+        assert int(kb.query("otter")["trace_id"], 16) == 0xABC
+
+
+async def test_a_bulk_put_waits_for_room_and_loses_nothing(url):
+    async with await AsyncClient.connect("bulk", url) as client:
+        await client.put(({"id": str(n), "text": f"note {n}" + " " * 2000} for n in range(100)), wait=True)
+        await client.delete("7", wait=True)
+        assert (await client.request("status"))["documents"] == 99
+
+
+def test_a_document_above_the_payload_limit_is_uploaded(url):
+    with Client("large", url) as client:
+        client.put([{"id": "a", "text": "otter" + " " * (9 << 20) + "walrus"}], wait=True)
+        assert client.request("status", id="a")["state"] == "indexed"
