@@ -30,7 +30,7 @@ func (a *app) addRankingFlags(flags *pflag.FlagSet) {
 func (a *app) addQueryFlags(flags *pflag.FlagSet) {
 	q := &a.query
 	a.addRankingFlags(flags)
-	q.Limit = flags.IntP("limit", "n", api.DefaultLimit, "hits to return")
+	flags.IntP("limit", "n", api.DefaultLimit, "hits to return")
 	flags.IntVar(&q.Offset, "offset", 0, "hits to skip")
 	flags.StringVar((*string)(&q.Mode), "mode", "", "hybrid, keyword or vector (default hybrid)")
 	flags.IntVar(&q.PerDocument, "per-document", 0, "most hits from one document (default: no cap)")
@@ -42,7 +42,7 @@ func (a *app) addQueryFlags(flags *pflag.FlagSet) {
 func (a *app) flaggedQuery(text string) (api.Query, error) {
 	q, flags := a.query, a.flags
 	number := func(name string) *float64 { return ifSet(flags, name, flags.GetFloat64) }
-	q.Text, q.Filter = text, a.filter
+	q.Text, q.Filter, q.Limit = text, a.filter, ifSet(flags, "limit", flags.GetInt)
 	q.Fusion.K, q.MinScore, q.MMR = number("rrf-k"), number("min-score"), number("mmr")
 	q.Fusion.Weights = api.Sides[float64]{Keyword: number("keyword-weight"), Vector: number("vector-weight")}
 	depth := ifSet(flags, "candidates", flags.GetInt)
