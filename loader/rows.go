@@ -14,9 +14,6 @@ import (
 // loadTable reads a document from each row. It reads the table twice, since a column's type shows only in all its cells.
 func loadTable(in input) documents {
 	data, err := readAll(in, maxRecordsBytes)
-	if !bytes.Contains(data, []byte("\n")) { // Excel's "Macintosh" CSV ends lines with a carriage return
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	}
 	var columns []*column
 	var r roles
 	if err = cmp.Or(err, checkText(data)); err == nil {
