@@ -90,7 +90,7 @@ func (c *client) score(ctx context.Context, query string, passages []string, lon
 		add(i, passage)
 	}
 	partScores := make([]float64, len(parts))
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group // one part that is too long must not cut short the wait that another was told of
 	group.SetLimit(4)
 	for from := 0; from < len(parts); from += c.batch {
 		group.Go(func() error {
