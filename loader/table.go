@@ -38,7 +38,7 @@ var bareName = strings.NewReplacer(" ", "", "_", "", "-", "", ".", "")
 func ReadTable(r io.Reader, wanted ...string) (*Table, error) {
 	const sampleBytes, sampleRows = 256 << 10, 30
 	buffered := bufio.NewReaderSize(r, sampleBytes)
-	sample, _ := buffered.Peek(sampleBytes) // reading on reports any fault
+	sample, _ := buffered.Peek(sampleBytes)                                            // reading on reports any fault
 	if bytes.Contains(sample, []byte("\r")) && !bytes.Contains(sample, []byte("\n")) { // as in Excel's "Macintosh" CSV
 		data, err := readAll(buffered, maxRecordsBytes)
 		if err != nil {
