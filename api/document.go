@@ -227,3 +227,8 @@ func (c *Chunk) locate(field, text string, previous Chunk) error {
 	c.Text = ""
 	return nil
 }
+
+// HasVectors reports whether a document leaves nothing to embed.
+func (d *Document) HasVectors() bool {
+	return d.Vector != nil || len(d.Chunks) > 0 && !slices.ContainsFunc(d.Chunks, func(c Chunk) bool { return c.Vector == nil })
+}

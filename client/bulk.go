@@ -59,7 +59,7 @@ func newBatch(doc api.Document) batch {
 	if b.err = doc.Normalize(); b.err == nil {
 		b.lines, b.err = encode(doc)
 	}
-	if len(doc.Chunks) == 0 || doc.Chunks[0].Vector == nil {
+	if !doc.HasVectors() {
 		b.unembedded = len(doc.Text)
 	}
 	return b

@@ -50,6 +50,22 @@ func TestALaterWriteBeatsOneDocumentOfASlowBatch(t *testing.T) {
 	require.Equal(t, "c+d e", r.found("old", mode(api.Keyword)))
 }
 
+func TestABatchThatOnlyStartsWithANewDocumentStillLosesToLaterWrites(t *testing.T) {
+	r := newRig(t)
+	reached, release := r.hold("slow")
+	withVector := func(id, text string) api.Document {
+		return api.Document{ID: id, Text: text, Vector: slices.Repeat([]float32{1}, r.fake.Dimensions)}
+	}
+	r.put(doc("earlier", "ancient"))
+	r.sendTogether(withVector("new", "old"), withVector("earlier", "old"), withVector("replaced", "old"), withVector("deleted", "old"), doc("e", "slow"))
+	<-reached
+	r.remove("deleted")
+	require.NoError(t, r.WaitFor(r.ctx, r.send(doc("replaced", "fresh"))))
+	release()
+	require.Equal(t, 4, r.settle().Documents)
+	require.Equal(t, "earlier+new", r.found("old", mode(api.Keyword)))
+}
+
 func TestADocumentDoesNotWaitForASilentSource(t *testing.T) {
 	r := newRig(t)
 	acknowledged := make(chan struct{})

@@ -59,6 +59,8 @@ func (b *builder) build(ctx context.Context, doc api.Document, order streams.Ord
 	return record, b.addVectors(ctx, record, previous)
 }
 
+func (b *builder) embeds(doc api.Document) bool { return b.model.Embeds() && !doc.HasVectors() }
+
 func (b *builder) chunk(doc api.Document) ([]streams.Chunk, error) {
 	var chunks []streams.Chunk
 	if len(doc.Chunks) == 0 {

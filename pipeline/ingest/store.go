@@ -14,8 +14,10 @@ import (
 
 // A draft is one document of a write, and how to make its record from the one before.
 type draft struct {
-	id    string
-	build func(ctx context.Context, previous *streams.Record) (*streams.Record, error)
+	id string
+	// embeds says that the record before may save it a call of the model.
+	embeds bool
+	build  func(ctx context.Context, previous *streams.Record) (*streams.Record, error)
 }
 
 // store commits a write's documents, but for those that a later write has won. It returns, for each, the reason
@@ -53,14 +55,24 @@ func (w *Worker) store(ctx context.Context, log *streams.Log, order streams.Orde
 
 // prepare builds records side by side. One that is refused does not stop the others.
 func (w *Worker) prepare(ctx context.Context, log *streams.Log, order streams.Order, drafts []draft) ([]streams.Change, []error, error) {
+	// Looking up each document is a quarter of the work where nothing is embedded. If the first is new the
+	// rest probably are too, and the commit finds out if they are not.
+	first, err := log.Latest(ctx, drafts[0].id)
+	if err != nil {
+		return nil, nil, err
+	}
 	changes, refusals := make([]streams.Change, len(drafts)), make([]error, len(drafts))
+	changes[0].Previous = first
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(w.config.BatchSize)
 	for i, d := range drafts {
 		group.Go(func() (err error) {
 			defer w.survive(&err)
 			c := &changes[i]
-			if c.Previous, err = log.Latest(ctx, d.id); err != nil || c.Previous.Supersedes(order) {
+			if i > 0 && (d.embeds || first.Record != nil) {
+				c.Previous, err = log.Latest(ctx, d.id)
+			}
+			if err != nil || c.Previous.Supersedes(order) {
 				return err
 			}
 			if c.Record, err = d.build(ctx, c.Previous.Record); api.CodeOf(err) == api.BadRequest {
@@ -69,6 +81,6 @@ func (w *Worker) prepare(ctx context.Context, log *streams.Log, order streams.Or
 			return err
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	return slices.DeleteFunc(changes, func(c streams.Change) bool { return c.Record == nil }), refusals, err
 }

@@ -25,7 +25,7 @@ func (w *Worker) delete(ctx context.Context, write streams.Write) error {
 		return blame(id, err)
 	}
 	// Even an unknown id gets a tombstone: its put may still be on the way.
-	_, err = w.store(ctx, log, write.Order, []draft{{id, func(context.Context, *streams.Record) (*streams.Record, error) {
+	_, err = w.store(ctx, log, write.Order, []draft{{id: id, build: func(context.Context, *streams.Record) (*streams.Record, error) {
 		return &streams.Record{ID: id, Order: write.Order, Deleted: true}, nil
 	}}})
 	return err
@@ -46,7 +46,7 @@ func (w *Worker) put(ctx context.Context, write streams.Write, body []byte) erro
 	}
 	drafts := make([]draft, len(documents))
 	for i, doc := range documents {
-		drafts[i] = draft{doc.ID, func(ctx context.Context, previous *streams.Record) (*streams.Record, error) {
+		drafts[i] = draft{doc.ID, b.embeds(doc), func(ctx context.Context, previous *streams.Record) (*streams.Record, error) {
 			return b.build(ctx, doc, write.Order, previous)
 		}}
 	}

@@ -18,54 +18,60 @@ const (
 	mergeCheck = 2 * time.Second
 )
 
-// A follower applies a log's entries to a store, in batches.
+// A follower applies a log's entries to a store in batches, and gathers the next batch while it applies one.
 type follower struct {
 	*Replica
 	store *store
 	batch []streams.Entry
 	bytes int
 	due   time.Time // when the batch is applied even if it is small
+	// applying is not nil while another goroutine has the store. It sends how long to rest.
+	applying chan time.Duration
 }
 
 // run follows the log until the replica stops, and returns why it did.
-func (f *follower) run() (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", errDamaged, cause)
-		}
-	}()
+func (f *follower) run() error {
 	entries := make(chan streams.Entry)
-	go func(after uint64) {
-		f.stop(f.Log.Follow(f.life, after, func(entry streams.Entry) error {
-			select {
-			case entries <- entry:
-				return nil
-			case <-f.life.Done():
-				return f.life.Err()
-			}
-		}))
-	}(f.store.checkpoint.Version)
-
+	go f.read(f.Version(), entries)
 	timer := time.NewTimer(mergeCheck)
 	defer timer.Stop()
-	for err == nil {
+	for f.life.Err() == nil {
+		intake := entries
+		if f.bytes >= batchBytes {
+			intake = nil
+		}
 		select {
 		case <-f.life.Done():
-			return context.Cause(f.life)
-		case entry := <-entries:
+		case entry := <-intake:
 			f.add(entry)
+		case rest := <-f.applying:
+			f.applying, f.due = nil, time.Now().Add(rest)
 		case <-f.hurry:
 		case <-timer.C:
-			if p := f.progress.Load(); len(f.batch) == 0 && f.store.keyword.Merged(p.snapshot.postings) {
-				err = f.publish(p.whole)
+			if f.applying == nil && len(f.batch) == 0 {
+				f.guard(f.followMerge)
 			}
 		}
 		if f.ready() {
-			err = f.apply()
+			f.startApplying()
 		}
 		timer.Reset(f.patience())
 	}
-	return err
+	if f.applying != nil {
+		<-f.applying
+	}
+	return context.Cause(f.life)
+}
+
+func (f *follower) read(after uint64, entries chan<- streams.Entry) {
+	f.stop(f.Log.Follow(f.life, after, func(entry streams.Entry) error {
+		select {
+		case entries <- entry:
+			return nil
+		case <-f.life.Done():
+			return f.life.Err()
+		}
+	}))
 }
 
 func (f *follower) add(entry streams.Entry) {
@@ -78,34 +84,61 @@ func (f *follower) add(entry streams.Entry) {
 }
 
 func (f *follower) ready() bool {
-	if len(f.batch) == 0 {
+	if len(f.batch) == 0 || f.applying != nil || f.life.Err() != nil {
 		return false
 	}
 	last, wanted := f.batch[len(f.batch)-1], f.wanted.Load()
-	awaited := wanted > f.store.checkpoint.Version && last.Version >= wanted
+	awaited := wanted > f.Version() && last.Version >= wanted
 	return f.bytes >= batchBytes || awaited || !time.Now().Before(f.due)
 }
 
 func (f *follower) patience() time.Duration {
-	if len(f.batch) == 0 {
+	if len(f.batch) == 0 || f.applying != nil {
 		return mergeCheck
 	}
 	return time.Until(f.due)
 }
 
-func (f *follower) apply() error {
-	began, whole := time.Now(), f.progress.Load().whole
-	if err := f.store.apply(f.batch); err != nil {
+func (f *follower) startApplying() {
+	batch, applied := f.batch, make(chan time.Duration, 1)
+	f.batch, f.bytes, f.applying = nil, 0, applied
+	go func() {
+		began := time.Now()
+		f.guard(func() error { return f.apply(batch) })
+		applied <- min(restFactor*time.Since(began), longestRest)
+	}()
+}
+
+// guard stops the replica if work on its store fails. A panic means damage, since bleve trusts its files.
+func (f *follower) guard(work func() error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			f.stop(fmt.Errorf("%w: %v", errDamaged, cause))
+		}
+	}()
+	if err := work(); err != nil {
+		f.stop(err)
+	}
+}
+
+func (f *follower) apply(batch []streams.Entry) error {
+	if err := f.store.apply(batch); err != nil {
 		return err
 	}
-	for _, entry := range f.batch {
+	whole := f.progress.Load().whole
+	for _, entry := range batch {
 		if entry.Last {
 			whole = entry.Version
 		}
 	}
-	f.batch, f.bytes = nil, 0
-	f.due = time.Now().Add(min(restFactor*time.Since(began), longestRest))
 	return f.publish(whole)
+}
+
+func (f *follower) followMerge() error {
+	if p := f.progress.Load(); f.store.keyword.Merged(p.snapshot.postings) {
+		return f.publish(p.whole)
+	}
+	return nil
 }
 
 // publish makes the store's state the one that requests see.

@@ -169,7 +169,6 @@ func (s *Set) run(c streams.Collection, m *member) {
 	close(m.opened)
 
 	cause := f.run()
-	f.stop(cause)
 	f.progress.Load().snapshot.Release()
 	err = f.store.close()
 	if errors.Is(cause, errDamaged) || errors.Is(cause, streams.ErrDropped) {

@@ -1,8 +1,10 @@
 package vector
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 
@@ -87,12 +89,22 @@ func (f *file) resize(slots int) error {
 	return nil
 }
 
-func (f *file) write(slot retriever.Slot, vector []float32) error {
-	if len(vector) != f.dimensions {
-		return fmt.Errorf("a vector has %d dimensions, and the index %d", len(vector), f.dimensions)
+// write takes one system call for a run of neighbouring slots.
+func (f *file) write(entries []Entry) error {
+	run := bufio.NewWriterSize(nil, min(int(f.offset(len(entries))), 1<<20))
+	for i, entry := range entries {
+		if len(entry.Vector) != f.dimensions {
+			return fmt.Errorf("a vector has %d dimensions, and the index %d", len(entry.Vector), f.dimensions)
+		}
+		if i == 0 || entry.Slot != entries[i-1].Slot+1 {
+			if err := run.Flush(); err != nil {
+				return err
+			}
+			run.Reset(io.NewOffsetWriter(f.disk, f.offset(int(entry.Slot))))
+		}
+		_, _ = run.Write(raw.Bytes(entry.Vector)) // Flush reports it
 	}
-	_, err := f.disk.WriteAt(raw.Bytes(vector), f.offset(int(slot)))
-	return err
+	return run.Flush()
 }
 
 func (f *file) close() error {

@@ -44,11 +44,11 @@ func (x *Index) Write(slots int, entries []Entry) error {
 	if err := x.file.resize(slots); err != nil {
 		return fmt.Errorf("grow vector index: %w", err)
 	}
+	if err := x.file.write(entries); err != nil {
+		return fmt.Errorf("write vector index: %w", err)
+	}
 	x.codes.grow(slots)
 	for _, entry := range entries {
-		if err := x.file.write(entry.Slot, entry.Vector); err != nil {
-			return fmt.Errorf("write vector index: %w", err)
-		}
 		x.codes.set(entry.Slot, entry.Vector)
 	}
 	x.written += len(entries)
