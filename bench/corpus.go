@@ -109,7 +109,7 @@ func (b *bench) embedOnce(ctx context.Context, texts []string) []float32 {
 	key := sha256.Sum256([]byte(b.model.Identity().String() + strings.Join(texts, "\x00")))
 	path := cacheFolder(fmt.Sprintf("%x.f32", key[:8]))
 	if data, err := os.ReadFile(path); err == nil && len(data) == 4*len(texts)*b.model.Identity().Dimensions {
-		return raw.Floats(data)
+		return raw.Numbers[float32](data)
 	}
 	log.Printf("embedding %d passages into %s", len(texts), path)
 	vectors := slices.Concat(must(b.model.EmbedDocuments(ctx, texts))...)

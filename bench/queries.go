@@ -76,7 +76,10 @@ func (b *bench) compare(ctx context.Context, t *table, systems []system, queries
 // recall compares the vector side's first ten with those of an exact search, under a filter that passes some percent.
 func (b *bench) recall(ctx context.Context, c *client.Client, docs []api.Document, queries []eval.Query, percent int) float64 {
 	const k, samples, rounding = 10, 200, 1e-6
-	found := 0
+	found, vectors := 0, map[string][]float32{}
+	for _, doc := range docs {
+		vectors[doc.ID] = doc.Vector
+	}
 	for _, q := range queries[:samples] {
 		vector, best := must(b.model.EmbedQuery(ctx, q.Text)), slices.Repeat([]float32{-1}, k)
 		for i := range docs {
@@ -90,7 +93,7 @@ func (b *bench) recall(ctx context.Context, c *client.Client, docs []api.Documen
 			asked.Filter = below(percent)
 		}
 		for _, hit := range must(c.Query(ctx, asked)).Hits {
-			if hit.Score >= float64(best[0])-rounding {
+			if f32.DotProduct(vector, vectors[hit.ID]) >= best[0]-rounding {
 				found++
 			}
 		}

@@ -40,9 +40,9 @@ func TestCheckFindsAndMendsDamageThatOpeningMisses(t *testing.T) {
 	require.Empty(t, r.check(false))
 	for problem, damage := range map[string]func(){
 		"differ between the index and the log": func() {
-			vectors, err := os.ReadFile(r.indexFile("vectors.f32"))
+			vectors, err := os.ReadFile(r.indexFile("vectors.i16"))
 			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(r.indexFile("vectors.f32"), bytes.Repeat([]byte{1}, len(vectors)), 0o600))
+			require.NoError(t, os.WriteFile(r.indexFile("vectors.i16"), bytes.Repeat([]byte{1}, len(vectors)), 0o600))
 		},
 		"postings do not match": func() {
 			index, err := keyword.Open(r.indexFile("keyword"), analyzer.English)

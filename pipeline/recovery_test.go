@@ -72,7 +72,7 @@ func TestADamagedIndexIsBuiltAgainFromTheLog(t *testing.T) {
 	r.put(numbered(30)...)
 	want := r.search("document number 7").Hits
 	for name, damage := range map[string]func() error{
-		"vectors cut short": func() error { return os.Truncate(r.indexFile("vectors.f32"), 100) },
+		"vectors cut short": func() error { return os.Truncate(r.indexFile("vectors.i16"), 100) },
 		"no keyword index":  func() error { return os.RemoveAll(r.indexFile("keyword")) },
 		"garbled root": func() error {
 			return os.WriteFile(r.indexFile("keyword", "root.bolt"), bytes.Repeat([]byte("x"), 1<<16), 0o600)
@@ -112,7 +112,7 @@ func TestRepeatedUpdatesDoNotGrowTheVectorFileOrTheLog(t *testing.T) {
 	for i := range 30 {
 		r.put(doc("d", sections(fmt.Sprint("a", i), fmt.Sprint("b", i))))
 	}
-	info, err := os.Stat(r.indexFile("vectors.f32"))
+	info, err := os.Stat(r.indexFile("vectors.i16"))
 	require.NoError(t, err)
 	require.LessOrEqual(t, info.Size(), int64(6*4*r.fake.Dimensions))
 	log, err := r.js.Stream(r.ctx, "BRAID_LOG_"+r.collection().Generation)

@@ -77,7 +77,7 @@ func (w *weights) get(name string, shape ...int) []float32 {
 	case start < 0 || end > len(w.data) || end-start != 4*size:
 		err = fmt.Errorf("%s lies outside the file", name)
 	default:
-		return raw.Floats(w.data[start:end])
+		return raw.Numbers[float32](w.data[start:end])
 	}
 	if w.err == nil {
 		w.err = err

@@ -6,16 +6,19 @@ package raw
 
 import "unsafe"
 
+type number interface{ float32 | int8 | int16 | int64 }
+
 // Bytes returns the memory of a slice.
-func Bytes[T float32 | int8 | int64](numbers []T) []byte {
+func Bytes[T number](numbers []T) []byte {
 	var one T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(one)))
 }
 
-// Floats views memory as float32s.
-func Floats(data []byte) []float32 {
-	if len(data) < 4 {
+// Numbers views memory as a slice.
+func Numbers[T number](data []byte) []T {
+	var one T
+	if len(data) < int(unsafe.Sizeof(one)) {
 		return nil
 	}
-	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/4)
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(one)))
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tphakala/simd/f32"
-
 	"github.com/braid/braid/fusion"
 	"github.com/braid/braid/retriever"
 )
@@ -39,10 +37,7 @@ func (s *search) rank(ctx context.Context) error {
 		s.results = slices.DeleteFunc(s.results, func(r fusion.Result) bool { return r.Score < *s.MinScore })
 	}
 	if s.MMR != nil {
-		vectors := s.view.Vector()
-		fusion.Diversify(s.results, *s.MMR, func(a, b fusion.Result) float64 {
-			return float64(f32.DotProduct(vectors.Vector(s.slot(a)), vectors.Vector(s.slot(b))))
-		})
+		fusion.Diversify(s.results, *s.MMR, func(a, b fusion.Result) float64 { return s.view.Vector().Cosine(s.slot(a), s.slot(b)) })
 	}
 	s.results = fusion.Widen(s.results, s.Neighbors, func(r fusion.Result) int { return s.document(r).Chunks })
 	return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -63,7 +62,7 @@ func (s *Snapshot) holds(entry streams.Entry) bool {
 		slot, text := doc.Slots[i], entry.Text[chunk.Start:chunk.End]
 		passage, err := s.Passage(slot)
 		if err != nil || passage.Text != text || !sameJSON(passage.Chunk, chunk.Chunk) || s.Fingerprint(slot) != fusion.NewFingerprint(text) ||
-			s.vectors != nil && !slices.Equal(s.vectors.Vector(slot), chunk.Vector) {
+			s.vectors != nil && !s.vectors.Holds(slot, chunk.Vector) {
 			return false
 		}
 	}

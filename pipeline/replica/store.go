@@ -16,7 +16,7 @@ import (
 )
 
 // indexFormat is the version of an index folder. One of another version is built again from the log.
-const indexFormat = 2
+const indexFormat = 3
 
 // A store is one collection's indexes on disk. One goroutine at a time uses it.
 //
@@ -43,7 +43,7 @@ type checkpoint struct {
 	Slots   int    `json:"slots"`
 }
 
-func vectorPath(folder string) string  { return filepath.Join(folder, "vectors.f32") }
+func vectorPath(folder string) string  { return filepath.Join(folder, "vectors.i16") }
 func keywordPath(folder string) string { return filepath.Join(folder, "keyword") }
 
 // apply makes entries durable. After an error the store must be closed.

@@ -5,11 +5,9 @@ import "math/bits"
 // A block holds the codes of 64 slots, word by word in groups of eight, so that one instruction can work on a group.
 type block [8][len(code{})][8]uint64
 
-func (b *block) code(i int) (c code) {
-	for w := range c {
-		c[w] = b[i/8%8][w][i%8]
-	}
-	return c
+func (b *block) get(i int, c *code) {
+	g, j := &b[i>>3&7], i&7
+	c[0], c[1], c[2], c[3], c[4], c[5] = g[0][j], g[1][j], g[2][j], g[3][j], g[4][j], g[5][j]
 }
 
 func (b *block) set(i int, c code) {

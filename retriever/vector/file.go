@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/edsrzf/mmap-go"
@@ -24,27 +23,26 @@ type table struct {
 	pages      []mmap.MMap
 }
 
-func (t table) at(slot retriever.Slot) []float32 {
-	size := 4 * t.dimensions
-	return raw.Floats(t.pages[slot/pageSlots][int(slot%pageSlots)*size:][:size])
+func (t table) at(slot retriever.Slot) fixed {
+	return raw.Numbers[int16](t.pages[slot/pageSlots])[int(slot%pageSlots)*t.dimensions:][:t.dimensions]
 }
 
 // prefetch reads a little of each vector. Scoring scattered vectors is nearly
 // all waiting for memory, and these reads wait side by side.
 //
 //go:noinline
-func (t table) prefetch(slots []retriever.Slot) (sum uint32) {
-	const stride = 64 // floats: every fourth cache line, since the hardware fetches those between
+func (t table) prefetch(slots []retriever.Slot) (sum int16) {
+	const stride = 64 // every other cache line, since the hardware fetches them in pairs
 	for _, slot := range slots {
 		vector := t.at(slot)
 		for i := 0; i < len(vector); i += stride {
-			sum += math.Float32bits(vector[i])
+			sum += vector[i]
 		}
 	}
 	return sum
 }
 
-// A file holds float32 vectors end to end. It is written with system calls
+// A file holds vectors end to end. It is written with system calls
 // rather than through its mappings, so that a full disk is an error and not a crash.
 type file struct {
 	table
@@ -72,7 +70,7 @@ func openFile(path string, dimensions, slots int) (*file, error) {
 	return f, nil
 }
 
-func (f *file) offset(slot int) int64 { return int64(slot) * 4 * int64(f.dimensions) }
+func (f *file) offset(slot int) int64 { return int64(slot) * 2 * int64(f.dimensions) }
 
 func (f *file) resize(slots int) error {
 	if err := f.disk.Truncate(f.offset(slots)); err != nil {
@@ -102,7 +100,7 @@ func (f *file) write(entries []Entry) error {
 			}
 			run.Reset(io.NewOffsetWriter(f.disk, f.offset(int(entry.Slot))))
 		}
-		_, _ = run.Write(raw.Bytes(entry.Vector)) // Flush reports it
+		_, _ = run.Write(raw.Bytes(newFixed(entry.Vector))) // Flush reports it
 	}
 	return run.Flush()
 }

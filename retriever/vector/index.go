@@ -1,7 +1,7 @@
 // Package vector is the embedded vector retriever.
 //
 // It keeps one bit for each dimension of each vector in memory. A search scans
-// those codes, and scores the nearest exactly with the full vectors from a
+// those codes, and scores the nearest with the full vectors from a
 // mapped file. There is no graph to build, and a filter only makes the scan shorter.
 package vector
 
@@ -33,7 +33,7 @@ func Open(path string, dimensions, slots int) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open vector index: %w", err)
 	}
-	return &Index{file: f, codes: newCodes(make([]float32, dimensions), slots), written: 1}, nil
+	return &Index{file: f, codes: newCodes(make(fixed, dimensions), slots), written: 1}, nil
 }
 
 // Write grows the index to the given number of slots, and returns once the entries are on disk.
@@ -49,7 +49,7 @@ func (x *Index) Write(slots int, entries []Entry) error {
 	}
 	x.codes.grow(slots)
 	for _, entry := range entries {
-		x.codes.set(entry.Slot, entry.Vector)
+		x.codes.set(entry.Slot, x.file.at(entry.Slot))
 	}
 	x.written += len(entries)
 	return x.file.disk.Sync()

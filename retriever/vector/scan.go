@@ -34,7 +34,7 @@ func (p probe) nearest(selected retriever.Selection, n int) []retriever.Slot {
 	balls := make([]*ball, min(selected.Size/slotsPerCore+1, cores.Count))
 	var helpers sync.WaitGroup
 	for i := range balls {
-		balls[i] = newBall(n, len(p.offsets))
+		balls[i] = newBall(n, len(p.center))
 		defer spareBalls.Put(balls[i])
 		if i > 0 {
 			helpers.Go(func() { scan(balls[i]) })

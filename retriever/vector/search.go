@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tphakala/simd/f32"
-
 	"github.com/braid/braid/retriever"
 )
 
@@ -41,10 +39,10 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 		return nil, fmt.Errorf("the query has %d dimensions, and the index %d", len(q.Vector), s.vectors.dimensions)
 	}
 	q.Among = new(q.Allowed())
-	limit := q.Limit
+	query, limit := newFixed(q.Vector), q.Limit
 	q.Limit = max(limit, leastDepth)
 	for length := breadth * q.Limit; ctx.Err() == nil; length *= 4 {
-		if hits, enough := s.search(q, length); enough {
+		if hits, enough := s.search(q, query, length); enough {
 			return hits[:min(limit, len(hits))], nil
 		}
 	}
@@ -54,16 +52,24 @@ func (s *Snapshot) Retrieve(ctx context.Context, q retriever.Query) ([]retriever
 // Locate implements [retriever.Locator], by an exact search.
 func (s *Snapshot) Locate(ctx context.Context, q retriever.Query, doc *retriever.Document) (retriever.Place, error) {
 	var all retriever.Census
+	query := newFixed(q.Vector)
 	for slot := range q.Allowed().EachSet() {
-		all.Offer(retriever.Slot(slot), float64(f32.DotProduct(q.Vector, s.vectors.at(retriever.Slot(slot)))))
+		all.Offer(retriever.Slot(slot), query.cosine(s.vectors.at(retriever.Slot(slot))))
 	}
 	return all.Locate(q.Corpus, doc), ctx.Err()
 }
 
-// Vector returns what a live slot holds. The caller must not change it.
-func (s *Snapshot) Vector(slot retriever.Slot) []float32 { return s.vectors.at(slot) }
+// Cosine compares two live slots.
+func (s *Snapshot) Cosine(a, b retriever.Slot) float64 {
+	return s.vectors.at(a).cosine(s.vectors.at(b))
+}
 
-func (s *Snapshot) search(q retriever.Query, length int) (hits []retriever.Hit, enough bool) {
+// Holds reports whether a live slot has a vector.
+func (s *Snapshot) Holds(slot retriever.Slot, vector []float32) bool {
+	return slices.Equal(s.vectors.at(slot), newFixed(vector))
+}
+
+func (s *Snapshot) search(q retriever.Query, query fixed, length int) (hits []retriever.Hit, enough bool) {
 	selected := *q.Among
 	exact := selected.Size <= max(length, exactBelow/len(q.Vector))
 	var slots []retriever.Slot
@@ -73,14 +79,14 @@ func (s *Snapshot) search(q retriever.Query, length int) (hits []retriever.Hit, 
 			slots = append(slots, retriever.Slot(slot))
 		}
 	} else {
-		slots = s.codes.probe(q.Vector).shortlist(selected, length)[:length*2/3] // its tail has gaps
+		slots = s.codes.probe(query).shortlist(selected, length)[:length*2/3] // its tail has gaps
 	}
 	top, leading := retriever.NewTop(q), retriever.NewTop(retriever.Query{Corpus: q.Corpus, Limit: q.Limit / leaders})
 	scored, lastChange := 0, 0
 	for batch := range slices.Chunk(slots, batchSize) {
 		s.vectors.prefetch(batch)
 		for _, slot := range batch {
-			score := float64(f32.DotProduct(q.Vector, s.vectors.at(slot)))
+			score := query.cosine(s.vectors.at(slot))
 			if scored++; top.Offer(slot, score) && leading.Offer(slot, score) {
 				lastChange = scored
 			}

@@ -1,31 +1,42 @@
 package vector
 
 import (
-	"math"
+	"math/bits"
 	"slices"
-
-	"github.com/tphakala/simd/f32"
 
 	"github.com/braid/braid/retriever"
 )
 
+// weightBits is the precision of a dimension's weight: how far from the center the query lies in it.
+const weightBits = 4
+
 // A probe is a query, in the form that is compared with codes.
 type probe struct {
 	*codes
-	offsets []float32 // the query less the center
 	// The masks leave out the bits where the query lies nearest the center. They say little, and add noise.
 	patterns []pattern
+	// weights holds, for each plane, the lowest bit of each dimension's weight, then the next, and so on.
+	weights [][weightBits]code
 }
 
-func (c *codes) probe(query []float32) probe {
+func (c *codes) probe(query fixed) probe {
 	const maskedBelow = 0.65 // of the mean offset: about two dimensions in five
-	p := probe{codes: c, offsets: make([]float32, len(query))}
-	f32.Sub(p.offsets, query, c.center)
-	sizes := make([]float32, len(query))
-	f32.Abs(sizes, p.offsets)
-	cutoffs := slices.Repeat([]float32{maskedBelow * f32.Mean(sizes)}, len(query))
-	for from := 0; from < len(query); from += codeBits {
-		p.patterns = append(p.patterns, pattern{above(query[from:], c.center[from:]), above(sizes[from:], cutoffs[from:])})
+	offsets, total := make([]int, len(query)), 0
+	for i, x := range query {
+		offsets[i] = max(int(x)-int(c.center[i]), int(c.center[i])-int(x))
+		total += offsets[i]
+	}
+	cutoff, perLevel := int(maskedBelow*float64(total)/float64(len(query))), float64(max(slices.Max(offsets), 1))/(1<<weightBits-1)
+	p := probe{codes: c, patterns: make([]pattern, len(c.planes)), weights: make([][weightBits]code, len(c.planes))}
+	for i := range p.patterns {
+		p.patterns[i].signs = above(query[i*codeBits:], c.center[i*codeBits:])
+	}
+	for i, offset := range offsets {
+		plane, word, bit := i/codeBits, i%codeBits/64, i%64
+		p.patterns[plane].mask[word] |= uint64(cutoff-offset) >> 63 << bit
+		for level, weight := 0, uint64(float64(offset)/perLevel+0.5); level < weightBits; level++ {
+			p.weights[plane][level][word] |= weight >> level & 1 << bit
+		}
 	}
 	return p
 }
@@ -33,40 +44,47 @@ func (c *codes) probe(query []float32) probe {
 // shortlist returns at least n of the selected slots, the most promising first.
 func (p probe) shortlist(selected retriever.Selection, n int) []retriever.Slot {
 	slots := p.nearest(selected, n)
-	// Sorting integers is quickest, so each estimate goes in the upper half of one, as its distance below the best possible.
-	keys := make([]uint64, len(slots))
-	for i, shortfall := range p.shortfalls(slots) {
-		keys[i] = uint64(math.Float32bits(shortfall))<<32 | uint64(slots[i])
+	shortfalls := p.shortfalls(slots)
+	// They are small numbers, so counting sorts them ten times as fast as comparing.
+	places := make([]int32, slices.Max(shortfalls)+2)
+	for _, shortfall := range shortfalls {
+		places[shortfall+1]++
 	}
-	slices.Sort(keys)
-	for i, key := range keys {
-		slots[i] = retriever.Slot(key)
+	for i := 1; i < len(places); i++ {
+		places[i] += places[i-1]
 	}
-	return slots
+	sorted := make([]retriever.Slot, len(slots))
+	for i, shortfall := range shortfalls {
+		sorted[places[shortfall]] = slots[i]
+		places[shortfall]++
+	}
+	return sorted
 }
 
-// shortfalls is a finer distance than counting bits: each bit that differs from
-// the query's weighs as much as the query's offset in that dimension.
-func (p probe) shortfalls(slots []retriever.Slot) []float32 {
-	sums := make([]float32, len(slots))
+// shortfalls is a finer distance than counting bits: each bit that differs from the query's adds its dimension's weight.
+func (p probe) shortfalls(slots []retriever.Slot) []int32 {
+	sums := make([]int32, len(slots))
+	var gathered [32]code // in a loop of their own, the reads wait for memory side by side
 	for i, plane := range p.planes {
-		var weights [codeBits / 8][256]float32 // of each value of each byte
-		offsets := p.offsets[i*codeBits:]
-		for bit, offset := range offsets[:min(codeBits, len(offsets))] {
-			row, half := &weights[bit/8], 1<<(bit%8)
-			for value := range half {
-				row[half+value] = row[value] + max(offset, -offset)
+		for first := 0; first < len(slots); first += len(gathered) {
+			batch := slots[first:min(first+len(gathered), len(slots))]
+			for j, slot := range batch {
+				plane[slot/64].get(int(slot%64), &gathered[j])
 			}
-		}
-		for j, slot := range slots {
-			var sum float32
-			for w, word := range plane[slot/64].code(int(slot % 64)) {
-				d, rows := word^p.patterns[i].signs[w], weights[8*w:8*w+8]
-				sum += rows[0][byte(d)] + rows[1][byte(d>>8)] + rows[2][byte(d>>16)] + rows[3][byte(d>>24)] +
-					(rows[4][byte(d>>32)] + rows[5][byte(d>>40)] + rows[6][byte(d>>48)] + rows[7][byte(d>>56)])
+			for j := range batch {
+				sums[first+j] += weigh(&gathered[j], &p.patterns[i].signs, &p.weights[i])
 			}
-			sums[j] += sum
 		}
 	}
 	return sums
+}
+
+func weigh(c, signs *code, weights *[weightBits]code) int32 {
+	sum := 0
+	for w, word := range c {
+		differing := word ^ signs[w]
+		sum += bits.OnesCount64(differing&weights[0][w]) + bits.OnesCount64(differing&weights[1][w])<<1 +
+			bits.OnesCount64(differing&weights[2][w])<<2 + bits.OnesCount64(differing&weights[3][w])<<3
+	}
+	return int32(sum)
 }

@@ -44,6 +44,7 @@ func TestContract(t *testing.T) {
 
 // requireRecall compares the first ten with an exact search's, with no filter and with one that passes half.
 func requireRecall(t *testing.T, least float64, vectors, queries [][]float32) {
+	const rounding = 5e-5
 	f := retrievertest.NewFixture(t, open(t, len(vectors[0])))
 	for i, v := range vectors {
 		f.Put(fmt.Sprint(i), apitest.Object{"parity": i % 2}, retrievertest.Passage{Vector: v})
@@ -58,7 +59,7 @@ func requireRecall(t *testing.T, least float64, vectors, queries [][]float32) {
 			slices.SortFunc(exact, func(a, b float32) int { return cmp.Compare(b, a) })
 			hits, err := f.Try(t.Context(), retrievertest.Passage{Vector: q}, 10, filter)
 			require.NoError(t, err)
-			found += len(slices.DeleteFunc(hits, func(hit retriever.Hit) bool { return hit.Score < float64(exact[9]) }))
+			found += len(slices.DeleteFunc(hits, func(hit retriever.Hit) bool { return hit.Score < float64(exact[9])-rounding }))
 		}
 		require.GreaterOrEqual(t, float64(found)/float64(10*len(queries)), least, filter)
 	}
@@ -110,10 +111,10 @@ func TestRecallOnVectorsThatSuitCodesBadly(t *testing.T) {
 
 func TestOpeningDropsWhatWasNotCommitted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "vectors")
-	require.NoError(t, os.WriteFile(path, make([]byte, 3*8+5), 0o600))
+	require.NoError(t, os.WriteFile(path, make([]byte, 3*4+1), 0o600))
 	index, err := vector.Open(path, 2, 2)
 	require.NoError(t, err)
 	require.NoError(t, index.Close())
 	_, err = vector.Open(path, 2, 3)
-	require.ErrorContains(t, err, "has 16 bytes of the 24 committed")
+	require.ErrorContains(t, err, "has 8 bytes of the 12 committed")
 }
