@@ -35,6 +35,7 @@ func alternate(ctx context.Context, systems []system, searches []search) map[sys
 	}
 	for part := range slices.Chunk(searches, block) {
 		for _, s := range systems {
+			pause()
 			outcomes[s] = append(outcomes[s], s.search(ctx, part)...)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/embedder/local"
@@ -44,16 +43,19 @@ func (b *bench) small(ctx context.Context) {
 	docs, queries := withoutVectors(b.passages(ctx, smallCorpus)), b.queries(englishSets[:1], 300)
 	systems := b.start(folder, "LanceDB", "Qdrant", "Haystack")
 	t := newTable(systems)
-	rates := each(systems, func(s system) float64 { return smallCorpus / s.load(ctx, docs).Seconds() })
-	t.row("ingest from text, passages/s", rates)
+	systems[0].load(ctx, docs)
+	for _, row := range []struct{ name, precision string }{{"ingest from text", local.Float32}, {"ingest from text, all in int8", local.Int8}} {
+		t.row(row.name+", passages/s", medians(systems, 3, func(s system) float64 {
+			if p, isPeer := s.(*peer); isPeer {
+				return smallCorpus / p.loadAt(row.precision, docs).Seconds()
+			}
+			fresh := b.serve(must(os.MkdirTemp(folder, ""))) // one that has the passages would embed none
+			defer fresh.stop()
+			return smallCorpus / fresh.load(ctx, docs).Seconds()
+		}))
+	}
 	b.compare(ctx, t, systems, queries, "hybrid", search{Mode: api.Hybrid}, 0.5)
 	b.compare(ctx, t, systems, queries, "hybrid, all in int8", search{Mode: api.Hybrid, Precision: local.Int8}, 0.5)
-	t.row("ingest from text, all in int8, passages/s", each(systems, func(s system) float64 {
-		if p, isPeer := s.(*peer); isPeer {
-			return smallCorpus / p.loadAt(local.Int8, docs).Seconds()
-		}
-		return rates[0]
-	}))
 	stopAll(systems)
 	b.rerank(ctx, docs, b.searches(ctx, queries[:30], search{}))
 
@@ -79,7 +81,7 @@ func (b *bench) rerank(ctx context.Context, docs []api.Document, queries []searc
 			}
 			var seconds float64
 			theirs.call("rerank", []any{q.Text, passages}, &seconds)
-			time.Sleep(50 * time.Millisecond) // its threads spin for a while
+			pause()
 			times["theirs"] = append(times["theirs"], seconds)
 			times[precision] = append(times[precision], timed(func() { must(ours.Rerank(ctx, q.Text, passages)) }).Seconds())
 		}

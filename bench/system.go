@@ -41,6 +41,9 @@ type outcome struct {
 	IDs     []string `json:"ids"`
 }
 
+// pause comes between turns. A peer's model keeps a core spinning for 30 ms after its last call.
+func pause() { time.Sleep(60 * time.Millisecond) }
+
 func timed(work func()) time.Duration {
 	began := time.Now()
 	work()

@@ -84,6 +84,7 @@ func medians(systems []system, rounds int, measure func(system) float64) []float
 	values := map[system][]float64{}
 	for range rounds {
 		for _, s := range systems {
+			pause()
 			values[s] = append(values[s], measure(s))
 		}
 	}
