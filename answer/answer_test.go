@@ -23,6 +23,11 @@ func TestPackLeavesOutRepeatsAndWhatDoesNotFit(t *testing.T) {
 	require.Equal(t, []string{"one two three", "five"}, texts)
 }
 
+func TestAPassageKeepsItsHeadingsAndItsTablesHeader(t *testing.T) {
+	row := api.Hit{Source: api.Source{Title: "Plans"}, Headings: []string{"Plans", "Limits"}, TableHeader: "| plan | seats |", Text: "| team | 25 |"}
+	require.Equal(t, "Plans > Limits\n| plan | seats |", Pack([]api.Hit{row}, 100)[0].Heading)
+}
+
 func TestCitationsAreNotReadFromCode(t *testing.T) {
 	require.Equal(t, []int{1, 2, 3, 12}, citations("Yes [2][1], and [3, 12; 1]: `argv[0]`\n```\nrow[7]\n```"))
 }

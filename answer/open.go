@@ -3,8 +3,8 @@ package answer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/openai"
@@ -12,19 +12,20 @@ import (
 	"github.com/braid/braid/internal/endpoint"
 )
 
-// Open returns a model of a server with OpenAI's chat API, which Ollama has too. The URL ends in /v1.
+// Open returns the model PROVIDER:NAME of a server with OpenAI's chat API, which Ollama has too. The URL ends in /v1.
 func Open(name, url, key string) (*Model, error) {
+	_, served, _ := strings.Cut(name, ":")
 	server := endpoint.Endpoint{URL: url, Key: key}
 	if err := server.Validate(); err != nil {
 		return nil, fmt.Errorf("the server of %s: %w", name, err)
 	}
 	// Without a token of its own, langchaingo would send OPENAI_API_KEY to whichever server this is.
-	llm, err := openai.New(openai.WithModel(name), openai.WithBaseURL(url), openai.WithToken(cmp.Or(key, "none")),
+	llm, err := openai.New(openai.WithModel(served), openai.WithBaseURL(url), openai.WithToken(cmp.Or(key, "none")),
 		openai.WithOrganization(""), openai.WithHTTPClient(endpoint.Client))
 	return &Model{Name: name, LLM: discreet{llm, server}}, err
 }
 
-// discreet keeps the key out of errors, which go to clients.
+// discreet names the server in errors, and keeps its key out of them, since they go to clients.
 type discreet struct {
 	llms.Model
 	server endpoint.Endpoint
@@ -33,7 +34,7 @@ type discreet struct {
 func (d discreet) GenerateContent(ctx context.Context, messages []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
 	response, err := d.Model.GenerateContent(ctx, messages, options...)
 	if err != nil {
-		return nil, errors.New(d.server.Redact(err.Error()))
+		return nil, fmt.Errorf("%s: %s", d.server.URL, d.server.Redact(err.Error()))
 	}
 	return response, nil
 }

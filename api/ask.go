@@ -46,5 +46,7 @@ type Passage struct {
 	Number int  `json:"number"`
 	Cited  bool `json:"cited"`
 	Source
-	Text string `json:"text"`
+	// Heading is what the model read above the text: the title, the headings and a table's header.
+	Heading string `json:"heading"`
+	Text    string `json:"text"`
 }

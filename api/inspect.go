@@ -134,6 +134,9 @@ type StatusReply struct {
 	Chunks     int         `json:"chunks"`
 	Pending    int         `json:"pending"`
 	Failed     int         `json:"failed"`
+	// Reranker and LLM name those of the worker that answered, if it has them.
+	Reranker string `json:"reranker,omitempty"`
+	LLM      string `json:"llm,omitempty"`
 	// Unconfirmed, on a worker that has a Qdrant, counts the records that Qdrant has yet to confirm.
 	Unconfirmed *int `json:"unconfirmed,omitzero"`
 

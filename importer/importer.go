@@ -44,6 +44,8 @@ type Report struct {
 	Added, Changed, Unchanged, Removed, Failed int
 	// Repeated counts those that a later one in the same import replaced, and Foreign those that replaced one from another file.
 	Repeated, Foreign int
+	// Orphaned counts those that Sync would remove. It is zero if the job was too small to list the collection.
+	Orphaned int
 }
 
 // Stored returns how many of the files' documents the collection now holds.
@@ -85,6 +87,8 @@ func (j *Job) Run(ctx context.Context, c *client.Client) (_ Report, err error) {
 	}
 	if err == nil && j.Sync {
 		err = j.removeOrphans(ctx, c)
+	} else if err == nil {
+		j.report.Orphaned = len(j.orphans())
 	}
 	return j.report, err
 }

@@ -25,7 +25,7 @@ const unsupported = "braid reads " + knownFormats
 func Find(paths ...string) ([]File, []Skip, error) {
 	f := finder{seen: map[string]bool{}}
 	for _, given := range paths {
-		root := canonical(given)
+		root := Canonical(given)
 		switch info, err := os.Stat(root); {
 		case err != nil:
 			return nil, nil, err
@@ -113,7 +113,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func canonical(path string) string {
+// Canonical spells a path relative to the working folder if it lies within that, and else absolute.
+func Canonical(path string) string {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return path

@@ -208,7 +208,7 @@ func (w *Workers) follow(ctx context.Context, before, catalog *streams.Catalog, 
 	}
 	for _, c := range before.Collections {
 		if _, exists := catalog.Find(c.Name); !exists && w.journal != nil {
-			if err := w.journal.Forget(ctx, c.Name); err != nil {
+			if err := w.journal.Forget(ctx, c); err != nil {
 				return err
 			}
 		}

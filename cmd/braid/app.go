@@ -61,7 +61,7 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 func (a *app) prepare(cmd *cobra.Command) error {
 	a.flags = cmd.Flags()
 	a.log = newLogger(a.verbose, cmd.Name() == "serve")
-	a.workers.Log, a.model.Log, a.model.Progress = a.log, newLogger(a.verbose, true), showDownload
+	a.workers.Log, a.model.Progress = a.log, showDownload
 	a.model.QueryPrefix = ifSet(a.flags, "query-prefix", a.flags.GetString)
 	a.model.DocumentPrefix = ifSet(a.flags, "document-prefix", a.flags.GetString)
 	if size := ifSet(a.flags, "chunk-size", a.flags.GetInt); size != nil {

@@ -62,7 +62,5 @@ func printAnswer(reply api.AskReply) {
 	for _, number := range reply.Unsupported {
 		note("the answer cites [%d], which the model was not given", number)
 	}
-	for _, failure := range reply.Degraded {
-		note("degraded: %s", failure.Reason)
-	}
+	noteDegraded(reply.Degraded)
 }

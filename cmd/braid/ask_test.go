@@ -44,7 +44,21 @@ func TestAskCitesWhatItWasGivenAndFlagsTheRest(t *testing.T) {
 	require.Contains(t, output, "cites [7], which the model was not given")
 	require.NotContains(t, output, "\x1b")
 
+	require.Contains(t, mustBraid(t, "ask", "--nats", s.url, "--llm", "openai:small", "charge"), "Thrice")
+	for _, flag := range []string{"--llm=openai:large", "--reranker=none"} {
+		output, err = braid("ask", "--nats", s.url, flag, "charge")
+		require.Error(t, err)
+		require.Contains(t, output, "the running worker has")
+	}
+
+	reply, err := c.Ask(t.Context(), api.AskRequest{Query: api.Query{Text: "charge"}})
+	require.NoError(t, err)
+	logged, err := c.Request(t.Context(), api.OpQueries, []byte("{}"))
+	require.NoError(t, err)
+	require.Contains(t, string(logged), reply.TraceID, "feedback on an answer needs its query")
+
 	_, err = c.Ask(t.Context(), api.AskRequest{Query: api.Query{Text: "refuse charge"}})
+	require.ErrorContains(t, err, chat.URL)
 	require.ErrorContains(t, err, "no entry with Bearer [key]")
 	_, err = c.Ask(t.Context(), api.AskRequest{Budget: 3, Query: api.Query{Text: "charge"}})
 	require.ErrorContains(t, err, "too small")

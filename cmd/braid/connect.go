@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -54,11 +51,8 @@ func (a *app) withClient(ctx context.Context, p purpose, use func(*client.Client
 		early.Go(func() { _ = a.warmUp(ctx, h, p, api.Defaults{}) })
 	}
 	status, err := c.Status(ctx, api.StatusRequest{Wait: patient, Filter: api.Nothing})
-	if err == nil && !status.Exists && h == nil && p >= writing && slices.ContainsFunc(creationFlags, a.flags.Changed) {
-		err = fmt.Errorf(`the running worker would create %q with its own settings; make it first with "braid collections create" and these flags`, a.collection)
-	}
 	if err == nil {
-		err = a.checkSettings(status)
+		err = a.checkFlags(status, p, h == nil)
 	}
 	if err == nil {
 		a.language, err = analyzer.For(status.Settings.Language)
@@ -138,37 +132,6 @@ func (a *app) warmUp(ctx context.Context, h *host, p purpose, defaults api.Defau
 	}
 	if err == nil {
 		_, err = h.models.For(ctx, collection.Model)
-	}
-	return err
-}
-
-// creationFlags are those, besides --embedder, that only a new collection can take.
-var creationFlags = []string{"language", "precision", "query-prefix", "document-prefix", "chunk-size", "chunk-overlap"}
-
-// checkSettings refuses a flag that the collection, or the worker that will create it, would not honour.
-func (a *app) checkSettings(status api.StatusReply) (err error) {
-	s := status.Settings
-	has, wants := s.Embedder, a.newShelf().DefaultName()
-	if _, revision, _ := strings.Cut(a.model.Model, "@"); has == wants && len(revision) == len(s.Revision) && revision != s.Revision {
-		has, wants = has+"@"+s.Revision, a.model.Model
-	}
-	mismatch := func(flag, has, wants string) error {
-		switch {
-		case !a.flags.Changed(flag) || has == wants:
-			return nil
-		case !status.Exists:
-			return fmt.Errorf("the running worker creates collections with --%s %q, not %q; make this one with: braid collections create", flag, has, wants)
-		}
-		return fmt.Errorf("collection %q was built with --%s %q, not %q; leave the flag out, or use another --collection", a.collection, flag, has, wants)
-	}
-	if err := mismatch("embedder", has, wants); err != nil || !status.Exists {
-		return err
-	}
-	for flag, has := range map[string]string{
-		"language": s.Language, "precision": s.Precision, "query-prefix": s.QueryPrefix, "document-prefix": s.DocumentPrefix,
-		"chunk-size": strconv.Itoa(s.ChunkSize), "chunk-overlap": strconv.Itoa(s.ChunkOverlap),
-	} {
-		err = errors.Join(err, mismatch(flag, has, a.flags.Lookup(flag).Value.String()))
 	}
 	return err
 }

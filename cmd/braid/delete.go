@@ -7,6 +7,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/importer"
 )
 
 func (a *app) deleteCommand() *cobra.Command {
@@ -26,8 +27,9 @@ func (a *app) deleteCommand() *cobra.Command {
 				sequences := make([]uint64, len(ids))
 				known := 0
 				for i, id := range ids {
+					id = importer.Resolve(ctx, c, id)
 					// An id that is still in the backlog is deleted too; finding it there would take long.
-					_, err := c.Get(ctx, api.GetRequest{ID: id, Wait: patient})
+					_, err := c.GetPart(ctx, api.GetRequest{ID: id, Wait: patient})
 					if api.CodeOf(err) == api.NotFound {
 						note("no document %s is stored", api.Quote(id))
 					} else {

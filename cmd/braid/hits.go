@@ -90,7 +90,8 @@ func place(hit api.Hit) string {
 	if len(hit.Headings) == 0 {
 		return hit.Title
 	}
-	return hit.Headings[len(hit.Headings)-1]
+	// The last heading alone is often "Example" or "Notes". The first is the document's own.
+	return strings.Join(hit.Headings[max(min(1, len(hit.Headings)-1), len(hit.Headings)-2):], " > ")
 }
 
 func rank(p *api.Placement) string {
@@ -104,48 +105,4 @@ func noteDegraded(degraded []api.Degradation) {
 	for _, d := range degraded {
 		note("degraded: %s", d.Reason)
 	}
-}
-
-// excerpt returns one line of a passage, from where the most different query terms stand together.
-func (s style) excerpt(text string, match func(string) []analyzer.Token) string {
-	const lead = 20
-	text = printable.Line(strings.Join(strings.Fields(text), " "))
-	matches := match(text)
-	width := s.width - len(indent) - 2
-	start, opening := 0, ""
-	if at := densest(matches, width-lead); at > lead && runewidth.StringWidth(text) > width {
-		start, opening = at, "…"
-		if space := strings.IndexByte(text[at-lead:at], ' '); space >= 0 {
-			start = at - lead + space + 1
-		}
-	}
-	end, closing := start+len(runewidth.Truncate(text[start:], width, "")), ""
-	if end < len(text) {
-		closing = "…"
-	}
-	line := opening
-	for _, m := range matches {
-		if from, to := max(m.Start, start), min(m.End, end); from < to {
-			line, start = line+text[start:from]+s.paint(highlight, text[from:to]), to
-		}
-	}
-	return line + text[start:end] + closing
-}
-
-// densest returns where the stretch of the given length with the most different terms starts.
-func densest(matches []analyzer.Token, length int) (at int) {
-	most := 0
-	for i, first := range matches {
-		seen := map[string]bool{}
-		for _, m := range matches[i:] {
-			if m.End > first.Start+length {
-				break
-			}
-			seen[m.Text] = true
-		}
-		if len(seen) > most {
-			most, at = len(seen), first.Start
-		}
-	}
-	return at
 }

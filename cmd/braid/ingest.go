@@ -144,6 +144,9 @@ func (in *ingestion) summary() string {
 	if r.Foreign > 0 {
 		line += fmt.Sprintf("; %d took the place of another file's with the same id", r.Foreign)
 	}
+	if r.Orphaned > 0 {
+		line += fmt.Sprintf("; %d no longer in these files, which --sync would remove", r.Orphaned)
+	}
 	return line
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/braid/braid/internal/cores"
-	"github.com/braid/braid/internal/printable"
 )
 
 func main() {
@@ -33,7 +32,9 @@ func main() {
 	}
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(os.Stderr, "braid:", printable.Line(strings.TrimSpace(line)))
+			if line = strings.TrimSpace(line); line != "" {
+				note("braid: %s", line)
+			}
 		}
 		os.Exit(1)
 	}

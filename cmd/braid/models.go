@@ -34,13 +34,13 @@ func (o *modelOptions) addFlags(flags *pflag.FlagSet) {
 	flags.String("document-prefix", "", "text put before each chunk (default: the model's own)")
 	flags.StringVar(&o.Runtime, "onnxruntime", "", "`path` of ONNX Runtime's shared library (default: downloaded once)")
 	flags.StringVar(&o.openAI.URL, "openai-url", "", "`URL` of an OpenAI-compatible API, up to /v1 (default: OpenAI's, with OPENAI_API_KEY)")
-	flags.StringVar(&o.openAI.Key, "openai-api-key", "", "`key` for it")
+	flags.StringVar(&o.openAI.Key, "openai-api-key", "", "`key` for --openai-url")
 	flags.StringVar(&o.ollama.URL, "ollama-url", "http://127.0.0.1:11434", "`URL` of Ollama")
 	flags.StringVar(&o.tei.URL, "tei-url", "", "`URL` of Text Embeddings Inference")
-	flags.StringVar(&o.tei.Key, "tei-api-key", "", "`key` for it")
+	flags.StringVar(&o.tei.Key, "tei-api-key", "", "`key` for --tei-url")
 	flags.StringVar(&o.reranker.Model, "reranker", crossencoder.DefaultModel, "`model` for the queries that rerank: a Hub name, a folder, cohere:NAME, tei:NAME or none")
 	flags.StringVar(&o.reranker.URL, "reranker-url", "", "`URL` of a remote reranker (default: Cohere's)")
-	flags.StringVar(&o.reranker.Key, "reranker-api-key", "", "`key` for it")
+	flags.StringVar(&o.reranker.Key, "reranker-api-key", "", "`key` of a remote reranker")
 	flags.StringVar(&o.llm, "llm", "", "language `model` for ask: openai:NAME or ollama:NAME")
 }
 
@@ -62,10 +62,12 @@ func (o modelOptions) newLLM() (*answer.Model, error) {
 	switch server := o.servers()[provider]; {
 	case o.llm == "":
 		return nil, nil
+	case provider == remote.OpenAI && server.URL == "":
+		return nil, fmt.Errorf("--llm %s needs OPENAI_API_KEY, or another server in --openai-url", o.llm)
 	case provider == remote.OpenAI && name != "":
-		return answer.Open(name, server.URL, server.Key)
+		return answer.Open(o.llm, server.URL, server.Key)
 	case provider == remote.Ollama && name != "":
-		return answer.Open(name, strings.TrimSuffix(server.URL, "/")+"/v1", "")
+		return answer.Open(o.llm, strings.TrimSuffix(server.URL, "/")+"/v1", "")
 	}
 	return nil, fmt.Errorf("--llm %q is neither openai:NAME nor ollama:NAME", o.llm)
 }
@@ -80,6 +82,6 @@ func (o modelOptions) newReranker() *reranker.Lazy {
 		if remotereranker.IsRemote(name) {
 			return remotereranker.New(o.reranker)
 		}
-		return crossencoder.Open(ctx, crossencoder.Config{Model: name, Precision: o.Precision, Runtime: o.Runtime, Progress: o.Progress, Log: o.Log})
+		return crossencoder.Open(ctx, crossencoder.Config{Model: name, Precision: o.Precision, Runtime: o.Runtime, Progress: o.Progress})
 	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
@@ -73,12 +74,12 @@ func (b *bar) finish() {
 	}
 }
 
-// showDownload shows the progress of a model's files that are large enough to wait for.
+// showDownload shows the progress of the downloads that are large enough to wait for.
 func showDownload(file string, done, total int64) (advance func(int64), finish func()) {
 	if total < 1e6 {
 		return func(int64) {}, func() {}
 	}
-	note("downloading the model's %s (%.0f MB)", file, float64(total)/1e6)
-	b := newBar(file, byteUnits, done, total)
+	note("downloading %s (%.0f MB)", file, float64(total)/1e6)
+	b := newBar(path.Base(file), byteUnits, done, total)
 	return b.advance, b.finish
 }

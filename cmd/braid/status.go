@@ -10,6 +10,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/importer"
 	"github.com/braid/braid/pipeline/admin"
 	"github.com/braid/braid/pipeline/streams"
 	"github.com/braid/braid/retriever/analyzer"
@@ -65,6 +66,9 @@ func (a *app) showStatus(ctx context.Context, request api.StatusRequest, asJSON 
 	c, err := client.New(nc, a.collection)
 	if err != nil {
 		return err
+	}
+	if request.ID != "" {
+		request.ID = importer.Resolve(ctx, c, request.ID)
 	}
 	o := overview{counted: true}
 	if o.StatusReply, err = c.Status(ctx, request); api.CodeOf(err) == api.Forbidden && request.ID == "" && request.Filter.IsZero() {

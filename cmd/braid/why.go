@@ -8,6 +8,7 @@ import (
 
 	"github.com/braid/braid/api"
 	"github.com/braid/braid/client"
+	"github.com/braid/braid/importer"
 	"github.com/braid/braid/internal/printable"
 )
 
@@ -26,7 +27,7 @@ func (a *app) whyCommand() *cobra.Command {
 			}
 			q.Wait = api.Wait{TimeoutMS: 60_000} // checking a remedy may take a dozen queries
 			return a.withClient(cmd.Context(), searching, func(c *client.Client) error {
-				reply, err := c.Why(cmd.Context(), api.WhyRequest{ID: args[last], Query: q})
+				reply, err := c.Why(cmd.Context(), api.WhyRequest{ID: importer.Resolve(cmd.Context(), c, args[last]), Query: q})
 				switch {
 				case err != nil:
 					return err

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 
 	"github.com/braid/braid/embedder"
 	"github.com/braid/braid/internal/bert"
@@ -40,7 +39,6 @@ type Config struct {
 	// Progress is told when a download starts. It returns a function to call
 	// with the bytes done so far, and one to call at the end.
 	Progress func(file string, done, total int64) (advance func(done int64), finish func())
-	Log      *slog.Logger
 }
 
 // Open loads a model, after downloading whatever is not in the cache.
@@ -82,6 +80,6 @@ func open(ctx context.Context, config Config) (*backend, embedder.Identity, erro
 	id.QueryPrefix = *cmp.Or(config.QueryPrefix, &card.queryPrefix)
 	id.DocumentPrefix = *cmp.Or(config.DocumentPrefix, &card.documentPrefix)
 
-	model, err := bert.Load(ctx, repo, card.bert, bert.Options{Precision: id.Precision, Runtime: config.Runtime, Log: config.Log})
+	model, err := bert.Load(ctx, repo, card.bert, bert.Options{Precision: id.Precision, Runtime: config.Runtime, Progress: config.Progress})
 	return &backend{card: card, model: model, documents: cores.Background(), queries: cores.NewQueue()}, id, err
 }

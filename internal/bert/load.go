@@ -1,14 +1,12 @@
 package bert
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 
 	"github.com/braid/braid/internal/hub"
@@ -29,8 +27,8 @@ type Options struct {
 	Output    Output
 	Precision string
 	// Runtime is the path of ONNX Runtime's shared library, if it is not to be found or fetched.
-	Runtime string
-	Log     *slog.Logger
+	Runtime  string
+	Progress hub.Progress
 }
 
 // A Model is an encoder with its tokenizer.
@@ -67,7 +65,7 @@ func Load(ctx context.Context, repo *hub.Repo, config Config, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	if err := onnx.Load(ctx, options.Runtime, cmp.Or(options.Log, slog.Default())); err != nil {
+	if err := onnx.Load(ctx, options.Runtime, options.Progress); err != nil {
 		return nil, err
 	}
 	m.Encoder, err = open(config, weights, options)

@@ -176,10 +176,7 @@ func (r *remote) resume(ctx context.Context, info fileInfo, part *os.File) error
 			return err
 		}
 	}
-	advance, finish := func(int64) {}, func() {}
-	if r.progress != nil {
-		advance, finish = r.progress(info.name, done, info.size)
-	}
+	advance, finish := r.progress.Start(r.name+"/"+info.name, done, info.size)
 	defer finish()
 	for done < info.size {
 		n, err := io.CopyN(part, resp.Body, min(256<<10, info.size-done))

@@ -21,6 +21,14 @@ import (
 // a function to call with the running total, and one to call at the end.
 type Progress func(name string, done, total int64) (advance func(done int64), finish func())
 
+// Start calls p, which may be nil.
+func (p Progress) Start(name string, done, total int64) (advance func(done int64), finish func()) {
+	if p == nil {
+		return func(int64) {}, func() {}
+	}
+	return p(name, done, total)
+}
+
 // A Repo is one model, at one revision.
 type Repo struct {
 	folder string // a local model, or else the model's place in the cache

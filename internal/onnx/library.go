@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,11 +17,16 @@ import (
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
+
+	"github.com/braid/braid/internal/hub"
 )
 
 // Version is the release of ONNX Runtime that braid fetches. It must be no
 // older than the C API that the Go binding asks for.
 const Version = "1.31.1"
+
+// wheelBytes is about how much pip fetches.
+const wheelBytes = 25e6
 
 // A build is the shared library in Microsoft's wheel for one platform.
 type build struct{ platform, file, sha256 string }
@@ -46,7 +50,7 @@ var loading sync.Mutex
 
 // Load starts the runtime, once for the process. It takes the library from path
 // if given, else from beside the executable, else from the cache, which it fills on first use.
-func Load(ctx context.Context, path string, log *slog.Logger) error {
+func Load(ctx context.Context, path string, progress hub.Progress) error {
 	loading.Lock()
 	defer loading.Unlock()
 	if ort.IsInitialized() {
@@ -54,7 +58,7 @@ func Load(ctx context.Context, path string, log *slog.Logger) error {
 	}
 	if path == "" {
 		var err error
-		if path, err = findLibrary(ctx, log); err != nil {
+		if path, err = findLibrary(ctx, progress); err != nil {
 			return fmt.Errorf("get ONNX Runtime %s: %w; install Python 3 with pip, or give the library's path in --onnxruntime", Version, err)
 		}
 	}
@@ -69,7 +73,7 @@ func Load(ctx context.Context, path string, log *slog.Logger) error {
 	return nil
 }
 
-func findLibrary(ctx context.Context, log *slog.Logger) (string, error) {
+func findLibrary(ctx context.Context, progress hub.Progress) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		for _, pattern := range []string{"libonnxruntime.so*", "libonnxruntime.*dylib"} {
 			if beside, _ := fs.Glob(os.DirFS(filepath.Dir(self)), pattern); len(beside) > 0 {
@@ -89,7 +93,8 @@ func findLibrary(ctx context.Context, log *slog.Logger) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	log.Info("downloading ONNX Runtime with pip (about 25 MB)", "version", Version)
+	_, finish := progress.Start("ONNX Runtime "+Version, 0, wheelBytes)
+	defer finish()
 	return path, b.fetch(ctx, path)
 }
 

@@ -38,6 +38,7 @@ type Writer struct {
 	mu      sync.Mutex
 	waiting map[string][]message // by collection
 	size    int
+	dropped map[string]bool // generations, whose queries may still be in hand
 
 	flushing sync.Mutex
 	stop     chan struct{}
@@ -55,7 +56,7 @@ func Start(ctx context.Context, s *streams.Streams, config Config, m *metrics.Me
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{Journal: journal, metrics: m, log: log, waiting: map[string][]message{}, stop: make(chan struct{})}
+	w := &Writer{Journal: journal, metrics: m, log: log, waiting: map[string][]message{}, dropped: map[string]bool{}, stop: make(chan struct{})}
 	w.running.Go(func() {
 		for ticks := time.Tick(flushInterval); ; {
 			select {
@@ -71,21 +72,24 @@ func Start(ctx context.Context, s *streams.Streams, config Config, m *metrics.Me
 }
 
 // Add logs a query.
-func (w *Writer) Add(collection string, q api.LoggedQuery) {
+func (w *Writer) Add(c streams.Collection, q api.LoggedQuery) {
 	line, err := json.Marshal(q)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.dropped[c.Generation] {
+		return
+	}
 	if err != nil || w.size+len(line) > mostWaiting {
 		w.metrics.Unlogged(1)
 		return
 	}
-	messages := w.waiting[collection]
+	messages := w.waiting[c.Name]
 	if len(messages) == 0 || len(messages[len(messages)-1].lines)+len(line) > messageBytes {
 		messages = append(messages, message{})
 	}
 	open := &messages[len(messages)-1]
 	open.lines, open.queries = append(append(open.lines, line...), '\n'), open.queries+1
-	w.waiting[collection], w.size = messages, w.size+len(line)
+	w.waiting[c.Name], w.size = messages, w.size+len(line)
 }
 
 // Flush stores what has been added so far.
@@ -110,9 +114,12 @@ func (w *Writer) Flush() {
 }
 
 // Forget purges a collection that has been dropped. The drop did so too, but this worker may have answered for it since.
-func (w *Writer) Forget(ctx context.Context, collection string) error {
+func (w *Writer) Forget(ctx context.Context, c streams.Collection) error {
+	w.mu.Lock()
+	w.dropped[c.Generation] = true
+	w.mu.Unlock()
 	w.Flush()
-	return w.Purge(ctx, collection)
+	return w.Purge(ctx, c.Name)
 }
 
 // Stop stores what is waiting, and ends the Writer.

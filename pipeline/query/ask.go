@@ -19,28 +19,26 @@ func (s *Service) ask(ctx context.Context, r request) (body []byte, err error) {
 		return nil, err
 	}
 	if s.LLM == nil {
-		return nil, api.Errorf(api.Unavailable, "this worker has no language model; start it with --llm")
+		return nil, api.Errorf(api.Unavailable, "the worker has no language model; give it --llm openai:NAME or --llm ollama:NAME")
 	}
-	run, err := s.newSearch(r.collection, asked.Query)
+	ctx, cancel := withDeadline(ctx, r, asked.Waiting())
+	defer cancel()
+	run, err := s.newSearch(ctx, r, asked.Query, span)
 	if err != nil {
 		return nil, err
 	}
-	span.Query(asked.Text, asked.Filter)
-	span.Caller(ctx, asked.User, asked.Session)
-	ctx, cancel := withDeadline(ctx, r, asked.Waiting())
-	defer cancel()
-
 	found, err := s.answer(ctx, r, run, span)
 	if err != nil {
 		return nil, err
 	}
+	s.record(r, run, found)
 	reply := api.AskReply{Empty: found.Empty}
 	if len(found.Hits) > 0 {
 		if reply, err = s.write(ctx, asked, found.Hits); err != nil {
 			return nil, err
 		}
 	}
-	reply.Degraded, reply.TraceID = append(reply.Degraded, found.Degraded...), span.SpanContext().TraceID().String()
+	reply.Degraded, reply.TraceID = append(reply.Degraded, found.Degraded...), found.TraceID
 	return s.encode(reply)
 }
 

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/pipeline/streams"
 )
 
 var errNotLogging = api.BadRequestf("this worker logs no queries, so it has none to list or to take feedback on")
 
 // remember logs a query as it was asked, with the documents that it was answered with.
-func (s *Service) remember(collection string, asked api.Query, reply api.Reply) {
+func (s *Service) remember(collection streams.Collection, asked api.Query, reply api.Reply) {
 	if s.Journal == nil || !asked.IsLogged() {
 		return
 	}

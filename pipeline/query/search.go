@@ -25,37 +25,41 @@ func (s *Service) query(ctx context.Context, r request) (body []byte, err error)
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.newSearch(r.collection, asked)
+	ctx, cancel := withDeadline(ctx, r, asked.Wait)
+	defer cancel()
+	run, err := s.newSearch(ctx, r, asked, span)
 	if err != nil {
 		return nil, err
 	}
-	span.Query(asked.Text, asked.Filter)
-	span.Caller(ctx, asked.User, asked.Session)
-	ctx, cancel := withDeadline(ctx, r, asked.Wait)
-	defer cancel()
-
 	reply, err := s.answer(ctx, r, run, span)
 	if err != nil {
 		return nil, err
 	}
-	reply.TraceID, reply.TookMS, reply.Experiment = span.SpanContext().TraceID().String(), millisecondsSince(r.arrived), run.arm
-	describeReply(span, reply)
-	if body, err = s.encode(reply); err == nil && run.view.replica != nil {
-		s.Metrics.Answered(r.collection, reply, run.stages, time.Since(r.arrived))
-		s.remember(r.collection, asked, reply)
+	if body, err = s.encode(reply); err == nil {
+		s.record(r, run, reply)
 	}
 	return body, err
 }
 
 // newSearch checks that the caller may ask, and fills in what the query leaves to an experiment and to the collection.
-func (s *Service) newSearch(collection string, q api.Query) (*search, error) {
+func (s *Service) newSearch(ctx context.Context, r request, q api.Query, span tracing.Span) (*search, error) {
+	span.Query(q.Text, q.Filter)
+	span.Caller(ctx, q.User, q.Session)
 	catalog, err := s.Catalog()
 	if err != nil {
 		return nil, err
 	}
-	arm, settings := catalog.Experiments[collection].Assign(q.User)
-	run := &search{Config: &s.Config, Query: q.With(settings).With(catalog.Defaults[collection]), arm: arm}
-	return run, q.Filter.Require(catalog.Required[collection])
+	arm, settings := catalog.Experiments[r.collection].Assign(q.User)
+	run := &search{Config: &s.Config, Query: q.With(settings).With(catalog.Defaults[r.collection]), asked: q, arm: arm}
+	return run, q.Filter.Require(catalog.Required[r.collection])
+}
+
+// record counts and logs a search that has been answered.
+func (s *Service) record(r request, run *search, reply api.Reply) {
+	if run.view.replica != nil {
+		s.Metrics.Answered(r.collection, reply, run.stages, time.Since(r.arrived))
+		s.remember(run.view.replica.Log.Collection, run.asked, reply)
+	}
 }
 
 // withDeadline ends a little early: the reply has to be on its way before the caller's own clock runs out.
@@ -66,7 +70,17 @@ func withDeadline(ctx context.Context, r request, w api.Wait) (context.Context, 
 
 func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }
 
+// answer runs a search to its reply.
 func (s *Service) answer(ctx context.Context, r request, run *search, span tracing.Span) (api.Reply, error) {
+	reply, err := s.find(ctx, r, run, span)
+	if err == nil {
+		reply.TraceID, reply.TookMS, reply.Experiment = span.SpanContext().TraceID().String(), millisecondsSince(r.arrived), run.arm
+		describeReply(span, reply)
+	}
+	return reply, err
+}
+
+func (s *Service) find(ctx context.Context, r request, run *search, span tracing.Span) (api.Reply, error) {
 	if err := s.awaitWrites(ctx, r.collection, run.After); err != nil {
 		return api.Reply{}, err
 	}
@@ -95,8 +109,9 @@ func (s *Service) answer(ctx context.Context, r request, run *search, span traci
 type search struct {
 	*Config
 	api.Query
-	view view
-	arm  *api.Assignment
+	asked api.Query // as it came, without defaults
+	view  view
+	arm   *api.Assignment
 
 	// among is the chunks with the quoted phrases, or nil if the query has none.
 	among           *retriever.Selection

@@ -18,6 +18,12 @@ func (s *Service) status(ctx context.Context, collection string, r api.StatusReq
 		return nil, err
 	}
 	reply := api.StatusReply{Collection: collection, Defaults: catalog.Defaults[collection]}
+	if s.Reranker != nil {
+		reply.Reranker = s.Reranker.Name()
+	}
+	if s.LLM != nil {
+		reply.LLM = s.LLM.Name
+	}
 	if g, migrating := catalog.Migrating[collection]; migrating {
 		reply.Standby = new(g.Standby.Settings())
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,20 +18,15 @@ func (s *Service) why(ctx context.Context, r request) (body []byte, err error) {
 	ctx, span := s.Tracer.Receive(ctx, "why", trace.SpanKindServer, r.subject, r.header)
 	defer func() { span.Finish(err) }()
 	var asked api.WhyRequest
-	if err := api.Decode(r.body, &asked); err != nil {
+	if err := cmp.Or(api.Decode(r.body, &asked), asked.Validate()); err != nil {
 		return nil, err
 	}
-	if err := asked.Validate(); err != nil {
-		return nil, err
-	}
-	run, err := s.newSearch(r.collection, asked.Query)
+	ctx, cancel := withDeadline(ctx, r, asked.Wait)
+	defer cancel()
+	run, err := s.newSearch(ctx, r, asked.Query, span)
 	if err != nil {
 		return nil, err
 	}
-	span.Query(asked.Text, asked.Filter)
-	ctx, cancel := withDeadline(ctx, r, asked.Wait)
-	defer cancel()
-
 	in := &inquiry{service: s, search: run, WhyReply: api.WhyReply{ID: asked.ID}, protected: s.protects(r.collection)}
 	if err := in.conduct(ctx, r.collection); err != nil {
 		return nil, err

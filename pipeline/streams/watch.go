@@ -29,7 +29,8 @@ type Catalog struct {
 	// Feeds holds the name of each generation's feed.
 	Feeds map[string]string
 
-	stamp [2]uint64
+	generations map[string]bool
+	stamp       [2]uint64
 }
 
 // All returns every generation, the standbys last.
@@ -43,7 +44,7 @@ func (c *Catalog) All() []Collection {
 
 // Has reports whether a generation is in use or on standby.
 func (c *Catalog) Has(generation string) bool {
-	return slices.ContainsFunc(c.All(), func(c Collection) bool { return c.Generation == generation })
+	return c.generations[generation]
 }
 
 // Find returns the collection with a name.
@@ -77,6 +78,10 @@ func (s *Streams) Catalog(ctx context.Context, known *Catalog) (*Catalog, error)
 		}
 	}
 	slices.SortFunc(c.Collections, func(a, b Collection) int { return strings.Compare(a.Name, b.Name) })
+	c.generations = map[string]bool{}
+	for _, collection := range c.All() {
+		c.generations[collection.Generation] = true
+	}
 	return c, nil
 }
 

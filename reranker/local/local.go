@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"path"
 	"slices"
@@ -38,7 +37,6 @@ type Config struct {
 	// Progress is told when a download starts. It returns a function to call
 	// with the bytes done so far, and one to call at the end.
 	Progress func(file string, done, total int64) (advance func(done int64), finish func())
-	Log      *slog.Logger
 }
 
 // A CrossEncoder is a [reranker.Reranker] whose scores are those of sentence-transformers.
@@ -80,7 +78,7 @@ func (c *CrossEncoder) load(ctx context.Context, repo *hub.Repo, config Config) 
 	}
 	c.room = shape.Positions - specialTokens
 	c.model, err = bert.Load(ctx, repo, shape, bert.Options{
-		Output: bert.Relevance, Precision: cmp.Or(config.Precision, bert.Int8), Runtime: config.Runtime, Log: config.Log,
+		Output: bert.Relevance, Precision: cmp.Or(config.Precision, bert.Int8), Runtime: config.Runtime, Progress: config.Progress,
 	})
 	return err
 }
