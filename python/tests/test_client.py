@@ -1,3 +1,8 @@
+import socket
+import time
+from datetime import date, datetime
+
+import numpy
 import pytest
 from braid_client import AsyncClient, BraidError, Client
 from opentelemetry import trace
@@ -35,3 +40,24 @@ def test_a_document_above_the_payload_limit_is_uploaded(url):
     with Client("large", url) as client:
         client.put([{"id": "a", "text": "otter" + " " * (9 << 20) + "walrus"}], wait=True)
         assert client.request("status", id="a")["state"] == "indexed"
+
+
+def test_arrays_and_dates_need_no_conversion(url):
+    north, east = numpy.eye(384, dtype="float32")[:2]
+    with Client("arrays", url) as client:
+        after = client.put(
+            {"id": name, "text": name, "vector": vector, "metadata": {"n": numpy.int64(n), "at": datetime(2025, n, 1)}}
+            for n, (name, vector) in enumerate({"north": north, "east": east}.items(), 1)
+        )
+        assert client.query("", vector=east, mode="vector", after=after)["hits"][0]["id"] == "east"
+        [hit] = client.query("east", filter={"at": {"$lt": date(2025, 1, 15)}})["hits"]
+        assert hit["metadata"]["n"] == 1
+
+
+def test_a_dead_address_fails_at_once():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        began = time.monotonic()
+        with pytest.raises(BraidError, match="cannot connect.*is braid serve running"):
+            Client("kb", f"nats://127.0.0.1:{deaf.getsockname()[1]}")
+    assert time.monotonic() - began < 10

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import re
 import time
@@ -10,12 +11,13 @@ from typing import Any, Self
 from uuid import uuid4
 
 from nats.aio.client import Client as Connection
-from nats.errors import NoRespondersError
+from nats.errors import NoRespondersError, NoServersError
 from nats.js.errors import APIError, BucketNotFoundError, NoStreamResponseError
 from opentelemetry import propagate
 
 from .wire import MAX_PUT_BYTES, BraidError, Document, Reply, batches, encode
 
+LOCAL_SERVER = "nats://127.0.0.1:4222"
 REPLY_GRACE = 2  # seconds past a request's own deadline, for the worker to say so
 PUBLISH_PATIENCE = 30  # seconds; less than the two minutes for which the inbox recognizes a repeat
 HEADER_ROOM = 1024
@@ -35,7 +37,15 @@ class AsyncClient:
     async def connect(cls, collection: str = "default", url: str | None = None, **options: Any) -> Self:
         """Connects to url, NATS_URL or a local server. The options are those of nats.connect."""
         client = cls(Connection(), collection)
-        await client.connection.connect(url or os.environ.get("NATS_URL") or "nats://127.0.0.1:4222", **options)
+        # nats-py has one patience for both. A wrong address should fail at once, and an outage never end the client.
+        at_first: dict[str, Any] = {"max_reconnect_attempts": 1, "reconnect_time_wait": 0, "error_cb": _log}
+        later = {"max_reconnect_attempts": -1, "reconnect_time_wait": 1}
+        try:
+            await client.connection.connect(url or os.environ.get("NATS_URL") or LOCAL_SERVER, **at_first | options)
+        except NoServersError:
+            cause = client.connection.last_error
+            raise BraidError("unavailable", f"cannot connect to NATS ({cause}); is braid serve running?") from cause
+        client.connection.options.update({name: options.get(name, value) for name, value in later.items()})
         return client
 
     async def close(self) -> None:
@@ -56,7 +66,7 @@ class AsyncClient:
         """Makes any request of the protocol, such as "why", "get" or "status"."""
         if not operation.isalpha():
             raise BraidError("bad_request", f"there is no request {operation!r}")
-        timeout = (fields.get("timeout_ms") or 5000) / 1000 + REPLY_GRACE
+        timeout = (fields.get("timeout_ms") or (120_000 if operation == "ask" else 5000)) / 1000 + REPLY_GRACE
         try:
             message = await self.connection.request(self._subject(operation), encode(fields), timeout, headers=_trace())
         except NoRespondersError:
@@ -73,7 +83,10 @@ class AsyncClient:
 
         With wait it returns once they are searchable, and raises the reason if one failed.
         """
-        sequences = [await self.put_lines(lines) for lines in batches(documents)]
+        return await self.settle([await self.put_lines(lines) for lines in batches(documents)], wait)
+
+    async def settle(self, sequences: list[int], wait: bool) -> int:
+        """Returns the last of some puts' sequences, after waiting for each if asked to."""
         for sequence in sequences if wait else []:
             await self.wait(sequence)
         return max(sequences, default=0)
@@ -140,3 +153,8 @@ def _trace() -> dict[str, str] | None:
     headers: dict[str, str] = {}
     propagate.inject(headers)
     return headers or None
+
+
+async def _log(error: Exception) -> None:
+    """Replaces nats-py's callback, which prints a traceback for each attempt to connect."""
+    logging.getLogger(__package__).warning("NATS: %s", error)

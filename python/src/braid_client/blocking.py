@@ -49,9 +49,7 @@ class Client:
     def put(self, documents: Iterable[Document], *, wait: bool = False) -> int:
         """As AsyncClient.put. It reads documents on the caller's thread, to which a database cursor may be bound."""
         sequences = [self._start(self._client.put_lines(lines)).result() for lines in batches(documents)]
-        for sequence in sequences if wait else []:
-            self.wait(sequence)
-        return max(sequences, default=0)
+        return self._start(self._client.settle(sequences, wait)).result()
 
     def delete(self, document_id: str, *, wait: bool = False) -> int:
         return self._start(self._client.delete(document_id, wait=wait)).result()

@@ -1,8 +1,13 @@
 """The messages of the protocol, and how documents are packed into puts."""
 
+import base64
 import json
-from collections.abc import Iterable, Iterator
+import struct
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
+from decimal import Decimal
 from typing import Any, NotRequired, Required, TypedDict
+from uuid import UUID
 
 MAX_PUT_BYTES = 64 << 20
 # Small documents share a put, since NATS syncs its disk for each. It stays quick to embed, so workers share the load.
@@ -29,7 +34,7 @@ class Document(TypedDict, total=False):
     pages: list[int]
     metadata: dict[str, Any]
     chunks: list[dict[str, Any]]
-    vector: list[float]
+    vector: Collection[float]
 
 
 class Placement(TypedDict):
@@ -63,8 +68,23 @@ class Reply(TypedDict):
     empty: NotRequired[str]
 
 
-def encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+def encode(message: Mapping[str, Any]) -> bytes:
+    if not isinstance(vector := message.get("vector"), str | None):  # as float32s it is a third of the size
+        message = {**message, "vector": base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()}
+    return json.dumps(message, ensure_ascii=False, allow_nan=False, default=_plain).encode()
+
+
+def _plain(value: Any) -> Any:
+    """Spells what databases, numpy and pandas put into documents."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, UUID):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise BraidError("bad_request", f"JSON cannot hold a {type(value).__name__}")
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[bytes]]:
