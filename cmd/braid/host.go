@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel"
 
 	"github.com/braid/braid/embedder"
+	"github.com/braid/braid/internal/cores"
 	"github.com/braid/braid/internal/datadir"
 	"github.com/braid/braid/internal/natsserver"
 	"github.com/braid/braid/pipeline"
@@ -55,6 +56,9 @@ func (h *host) start(ctx context.Context, a *app, undo *cleanups) error {
 	config := a.workers
 	config.Models, config.Folder, config.Lazy = h.models, h.dir.Index(), !h.lasting
 	config.Metrics, config.QueryLog.Off = h.metrics, config.QueryLog.Off || !h.lasting
+	if !h.lasting {
+		cores.KeepPriority()
+	}
 
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { a.log.Warn("spans were lost", "error", err) }))
 	traces, err := tracing.NewProvider(ctx, h.metrics)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // Count is the number of cores that the process may use.
@@ -42,13 +43,21 @@ func (t turns) Run(ctx context.Context, work func() error) error {
 	}
 }
 
+var urgent atomic.Bool
+
+// KeepPriority is for a process that has no queries to give way to, and would only starve beside other programs.
+// It must come before the first call of [Background].
+func KeepPriority() { urgent.Store(true) }
+
 // Background returns the process's Queue for work that should give way to any other.
 var Background = sync.OnceValue(func() Queue {
 	jobs := make(background)
 	for range Count {
 		go func() {
 			runtime.LockOSThread() // for good: a thread cannot get its priority back
-			lowerPriority()
+			if !urgent.Load() {
+				lowerPriority()
+			}
 			for job := range jobs {
 				job()
 			}
