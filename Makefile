@@ -37,7 +37,7 @@ fuzz:
 # QDRANT=HOST:PORT adds the comparison with a Qdrant server.
 bench: build $(TOOLS)/peers/installed
 	go run ./bench -data $(DATA) -python $(TOOLS)/peers/bin/python -chart docs/images/speed.svg -qdrant "$(QDRANT)" \
-		small large scale ingest workers $(if $(QDRANT),qdrant)
+		small large scale ingest workers interfaces collections $(if $(QDRANT),qdrant)
 
 quality:
 	go run ./bench -data $(DATA) quality chunking reranking

@@ -38,7 +38,7 @@ func main() {
 	b.model = must(local.Open(ctx, local.Config{}))
 	for _, name := range flag.Args() {
 		run, known := map[string]func(context.Context){
-			"ingest": b.ingest, "small": b.small, "large": b.large, "scale": b.scale, "workers": b.workers, "qdrant": b.qdrant,
+			"ingest": b.ingest, "small": b.small, "large": b.large, "scale": b.scale, "workers": b.workers, "interfaces": b.interfaces, "collections": b.collections, "qdrant": b.qdrant,
 			"quality": b.quality, "reranking": b.reranking, "chunking": b.chunking,
 		}[name]
 		if !known {

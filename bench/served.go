@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ import (
 type served struct {
 	*client.Client
 	program, folder string
+	http            string
 	process         *exec.Cmd
 	nc              *nats.Conn
 	sent            int
@@ -33,15 +35,15 @@ type served struct {
 // serve starts braid on a folder. Settings are variables, as NAME=value.
 func (b *bench) serve(folder string, settings ...string) *served {
 	s := &served{program: b.braid, folder: folder}
-	s.process = exec.Command(b.braid, "serve", "--data", folder, "--listen", "127.0.0.1:0", "--http", "off")
-	s.process.Env = append(os.Environ(), settings...)
+	s.process = exec.Command(b.braid, "serve", "--data", folder, "--listen", "127.0.0.1:0")
+	s.process.Env = slices.Concat(os.Environ(), []string{"BRAID_HTTP=off"}, settings)
 	logs := bufio.NewReader(must(s.process.StderrPipe()))
 	check(s.process.Start())
-	ready := regexp.MustCompile(`msg=ready nats=(\S+)`)
+	ready := regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?`)
 	for s.nc == nil {
 		line, err := logs.ReadString('\n')
 		if match := ready.FindStringSubmatch(line); match != nil {
-			s.nc = must(nats.Connect(match[1]))
+			s.nc, s.http = must(nats.Connect(match[1])), match[2]
 		} else if log.Print(line); err != nil {
 			log.Fatal("braid serve ended")
 		}
@@ -106,10 +108,10 @@ func (s *served) saturate(ctx context.Context, queries []search) float64 {
 }
 
 // run times a command on the folder.
-func (s *served) run(args ...string) time.Duration {
+func (s *served) run(command string, args ...string) time.Duration {
 	return timed(func() {
-		if output, err := exec.Command(s.program, append(args, "--data", s.folder)...).CombinedOutput(); err != nil {
-			log.Fatalf("braid %s: %v\n%s", args[0], err, output)
+		if output, err := exec.Command(s.program, append([]string{command, "--data", s.folder}, args...)...).CombinedOutput(); err != nil {
+			log.Fatalf("braid %s: %v\n%s", command, err, output)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -10,13 +11,19 @@ import (
 	"github.com/braid/braid/loader"
 )
 
-// Resolve returns the id that a typed one stands for. That is itself, unless it is not
-// stored and is another spelling of an ingested file's path, such as ./docs/a.md.
+// Resolve returns the id that a typed one stands for. That is itself, unless the collection
+// has never had it and it is another spelling of an ingested file's path, such as ./docs/a.md.
 func Resolve(ctx context.Context, c *client.Client, typed string) string {
-	ids := []string{typed, filepath.ToSlash(loader.Canonical(typed)), filepath.ToSlash(sourceOf(typed))}
-	for _, id := range slices.Compact(ids) {
-		// Whoever uses the id meets the same error, if it is more than "not found".
-		if _, err := c.GetPart(ctx, api.GetRequest{ID: id, Wait: api.Wait{TimeoutMS: api.MaxTimeoutMS}}); err == nil {
+	canonical := filepath.ToSlash(loader.Canonical(typed))
+	if _, err := os.Stat(typed); err != nil && canonical == typed {
+		return typed // nothing says that it is a path
+	}
+	for _, id := range slices.Compact([]string{typed, canonical, filepath.ToSlash(sourceOf(typed))}) {
+		status, err := c.Status(ctx, api.StatusRequest{ID: id, Wait: api.Wait{TimeoutMS: api.MaxTimeoutMS}})
+		if err != nil {
+			break // whoever uses the id meets the same error
+		}
+		if status.State != api.Unknown {
 			return id
 		}
 	}
