@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -55,8 +56,8 @@ func (b *bench) interfaces(ctx context.Context) {
 		for _, text := range texts {
 			q := api.Query{Text: text, Limit: &limit}
 			ways[0].ask(q)
-			for i, w := range ways {
-				times[i] = append(times[i], timed(func() { w.ask(q) }))
+			for _, i := range rand.Perm(len(ways)) { // a way is slower after another process has run
+				times[i] = append(times[i], timed(func() { ways[i].ask(q) }))
 			}
 		}
 		for i, w := range ways {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/braid/braid/api"
+	"github.com/braid/braid/client"
 	"github.com/braid/braid/embedder/embeddertest"
 	"github.com/braid/braid/pipeline"
 	"github.com/braid/braid/pipeline/ingest"
@@ -29,7 +30,7 @@ func (b *bench) workers(ctx context.Context) {
 		for range count - 1 {
 			n.start(ctx, pipeline.Config{Models: config.Models, Ingest: config.Ingest, Roles: pipeline.Ingest})
 		}
-		rates = append(rates, 1500/load(ctx, n.Client, docs[:1500]).Seconds())
+		rates = append(rates, 1500/timed(func() { check(n.Wait(ctx, putEach(ctx, n.Client, docs[:1500]))) }).Seconds())
 		n.stop()
 	}
 	fmt.Printf("one ingest worker %.0f documents/s, four %.0f: %.2fx\n", rates[0], rates[1], rates[1]/rates[0])
@@ -42,7 +43,7 @@ func (b *bench) workers(ctx context.Context) {
 	n := serve(ctx, config)
 	defer n.stop()
 	load(ctx, n.Client, docs[:20])
-	must(n.PutAll(ctx, slices.Values(docs[20:5020]), nil))
+	putEach(ctx, n.Client, docs[20:5020])
 	var slowest time.Duration
 	for _, doc := range docs[:20] {
 		began := time.Now()
@@ -55,4 +56,12 @@ func (b *bench) workers(ctx context.Context) {
 	}
 	fmt.Printf("slowest of 20 deletes, with Qdrant down and at least %d puts waiting: %s\n",
 		must(n.Status(ctx, api.StatusRequest{})).Pending, slowest.Round(time.Millisecond))
+}
+
+// putEach sends each document as a write of its own, and returns the last one's sequence.
+func putEach(ctx context.Context, c *client.Client, docs []api.Document) (last uint64) {
+	for _, doc := range docs {
+		last = must(c.Put(ctx, doc))
+	}
+	return last
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
@@ -23,11 +24,13 @@ import (
 // counter is an OTLP collector that counts the ids of candidates.
 type counter struct {
 	collector.UnimplementedTraceServiceServer
-	ids atomic.Int64
+	ids    atomic.Int64
+	latest atomic.Pointer[otlp.Span]
 }
 
 func (c *counter) Export(_ context.Context, r *collector.ExportTraceServiceRequest) (*collector.ExportTraceServiceResponse, error) {
 	for _, span := range r.GetResourceSpans()[0].GetScopeSpans()[0].GetSpans() {
+		c.latest.Store(span)
 		for _, attribute := range span.GetAttributes() {
 			if strings.HasSuffix(attribute.GetKey(), ".document.id") {
 				c.ids.Add(1)
@@ -77,6 +80,41 @@ func TestLargeRankingsReachACollectorWhole(t *testing.T) {
 		require.NoError(t, provider.Shutdown(t.Context()))
 		require.EqualValues(t, spans*candidates, received.ids.Swap(0), protocol)
 	}
+}
+
+// growing has ids and texts of every length at which protobuf's length prefixes change.
+type growing int
+
+func (n growing) Len() int        { return int(n) }
+func (growing) Text(i int) string { return strings.Repeat("é", 1000*i) + "\xff" }
+func (growing) At(i int) tracing.Candidate {
+	return tracing.Candidate{ID: strings.Repeat("x", i), Chunk: i, Score: float64(i-1) / 3, VectorRank: i}
+}
+
+func TestPackedRankingsArriveAsTheSDKWouldSendThem(t *testing.T) {
+	received := &counter{}
+	server := httptest.NewServer(received)
+	defer server.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
+	send := func(lengthLimit string) map[string]string {
+		t.Setenv("OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT", lengthLimit) // with a limit, nothing is packed
+		provider, err := tracing.NewProvider(t.Context(), nil)
+		require.NoError(t, err)
+		_, span := tracing.New(provider, true).Reranking(t.Context(), "model", "query", 200)
+		span.Record(tracing.RerankInput, growing(200))
+		span.Record(tracing.RerankOutput, growing(30))
+		span.Finish(nil)
+		require.NoError(t, provider.Shutdown(t.Context()))
+		values := map[string]string{}
+		for _, attribute := range received.latest.Swap(nil).GetAttributes() {
+			values[attribute.GetKey()] = attribute.GetValue().String()
+		}
+		return values
+	}
+	packed := send("")
+	require.Greater(t, len(packed), 3*230)
+	require.Equal(t, send("1000000"), packed)
+	require.Contains(t, send("5")["reranker.input_documents.199.document.id"], `"xxxxx"`)
 }
 
 func TestWithoutACollectorNothingIsRecorded(t *testing.T) {

@@ -62,17 +62,19 @@ func (s Span) Record(list List, ranking Ranking) {
 		return
 	}
 	n, keys := ranking.Len(), list.keys()
-	attributes := make([]attribute.KeyValue, 0, 3*n+passagesShown+1)
-	lines, metadata := make([]byte, 0, 64*n), make([]byte, 0, 64)
+	attributes, lines, metadata := s.newBatch(), make([]byte, 0, 64*n), make([]byte, 0, 64)
 	for i := range n {
 		c := ranking.At(i)
 		lines, metadata = c.appendLine(lines, i+1), c.appendMetadata(metadata[:0], i+1)
-		attributes = append(attributes, keys[i].id.String(c.ID), keys[i].score.Float64(c.Score), keys[i].metadata.String(string(metadata)))
+		attributes.addText(keys[i].id, c.ID)
+		attributes.addNumber(keys[i].score, c.Score)
+		attributes.addText(keys[i].metadata, string(metadata))
 		if s.content && i < passagesShown {
-			attributes = append(attributes, keys[i].content.String(clip(ranking.Text(i))))
+			attributes.addText(keys[i].content, clip(ranking.Text(i)))
 		}
 	}
-	s.SetAttributes(append(attributes, list.summary.String(string(lines)))...)
+	attributes.addText(list.summary, string(lines))
+	attributes.setOn(s, list.summary)
 }
 
 // Summarize writes a ranking as lines of text alone.

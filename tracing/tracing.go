@@ -24,6 +24,7 @@ const passageBytes = 16 << 10
 type Tracer struct {
 	tracer  trace.Tracer
 	content bool
+	packs   bool // see [packedPrefix]
 }
 
 // New returns a Tracer. A nil provider records nothing. With content, spans
@@ -32,13 +33,14 @@ func New(provider trace.TracerProvider, content bool) *Tracer {
 	if provider == nil {
 		provider = sdk.NewTracerProvider(sdk.WithSampler(sdk.NeverSample()))
 	}
-	return &Tracer{tracer: provider.Tracer("github.com/braid/braid"), content: content}
+	own, _ := provider.(*Provider)
+	return &Tracer{tracer: provider.Tracer("github.com/braid/braid"), content: content, packs: own != nil && own.unpacks}
 }
 
 // A Span is a step of a query or of an ingest.
 type Span struct {
 	trace.Span
-	content bool
+	content, packs bool
 }
 
 // Receive starts the span of a message, continuing the trace in its headers.
@@ -94,7 +96,7 @@ func (t *Tracer) Generation(ctx context.Context, model string) (context.Context,
 func (t *Tracer) start(ctx context.Context, name, kind string, options ...trace.SpanStartOption) (context.Context, Span) {
 	ctx, span := t.tracer.Start(ctx, name, options...)
 	span.SetAttributes(attribute.String(oi.OpenInferenceSpanKind, kind))
-	return ctx, Span{Span: span, content: t.content}
+	return ctx, Span{Span: span, content: t.content, packs: t.packs}
 }
 
 // Query records what was asked, if content is traced.
