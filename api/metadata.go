@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 	"unique"
 
 	"github.com/go-json-experiment/json"
@@ -88,13 +89,19 @@ func (m *Metadata) UnmarshalJSON(data []byte) error {
 	if err := fits("metadata", len(data), MaxMetadataBytes); err != nil {
 		return err
 	}
-	if err := m.flatten(jsontext.NewDecoder(bytes.NewBuffer(data)), ""); err != nil {
+	dec := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(dec)
+	dec.Reset(bytes.NewBuffer(data))
+	if err := m.flatten(dec, ""); err != nil {
 		return err
 	}
 	slices.SortStableFunc(m.fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 	m.raw = bytes.Clone(data)
 	return nil
 }
+
+// Making a decoder takes as long as reading most metadata.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // flatten collects the scalars of the next JSON value. Its path starts with a dot.
 func (m *Metadata) flatten(dec *jsontext.Decoder, path string) error {

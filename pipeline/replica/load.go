@@ -65,7 +65,7 @@ func (s *store) load() error {
 		return fmt.Errorf("the index has format %d, not %d", s.checkpoint.Format, indexFormat)
 	}
 	s.fingerprints = make([]fusion.Fingerprint, s.checkpoint.Slots)
-	byVersion, missing := map[uint64]*retriever.Document{}, 0
+	byVersion, missing := make(map[uint64]*retriever.Document, s.checkpoint.Slots), 0
 	err = stored.Payloads(func(slot retriever.Slot, data []byte) error {
 		h, summary, _, _, err := payload(data).split()
 		if err != nil || h.number >= uint64(s.checkpoint.Slots) {
@@ -79,7 +79,7 @@ func (s *store) load() error {
 		doc.Slots = append(doc.Slots, make([]retriever.Slot, max(int(h.number)+1-len(doc.Slots), 0))...)
 		doc.Slots[h.number], s.fingerprints[slot] = slot, h.fingerprint
 		if missing--; h.number == 0 {
-			err = json.Unmarshal(summary, &doc.Summary)
+			err = decodeSummary(summary, &doc.Summary)
 			missing += max(doc.Chunks, 1)
 		}
 		return err

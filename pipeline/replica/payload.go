@@ -12,7 +12,7 @@ import (
 )
 
 // A payload is what the keyword index stores for a slot: a header of fixed size,
-// the document's summary as JSON in its first slot only, the chunk's place as
+// the document's summary in its first slot only, the chunk's place as
 // JSON, and the text from the chunk's start up to where the next one starts.
 // Opening an index reads the first two; a hit needs the last two.
 type payload []byte
@@ -51,8 +51,8 @@ func newPayload(entry streams.Entry, number int, fingerprint fusion.Fingerprint)
 	}
 	place, err := json.Marshal(chunk)
 	var summary []byte
-	if number == 0 && err == nil {
-		summary, err = json.Marshal(entry.Summary())
+	if number == 0 {
+		summary = encodeSummary(entry.Summary())
 	}
 	h := header{entry.Version, uint64(number), fingerprint, uint64(len(summary)), uint64(len(place))}
 	p := make(payload, 0, headerSize+len(summary)+len(place)+end-chunk.Start)

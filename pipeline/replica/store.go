@@ -16,7 +16,7 @@ import (
 )
 
 // indexFormat is the version of an index folder. One of another version is built again from the log.
-const indexFormat = 3
+const indexFormat = 4
 
 // A store is one collection's indexes on disk. One goroutine at a time uses it.
 //
