@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -66,22 +67,32 @@ func date(start string) func(string) string {
 type column struct {
 	name string
 	fits []reading
-	seen bool
+	// cells counts those that are no gap, and amounts those of them that look like a quantity.
+	cells, amounts int
 	// doubt is a cell that two of the fitting readings understand differently.
 	doubt string
+	// stray is the cell that left no reading.
+	stray string
 }
 
 // noValue is how spreadsheets and data frames write a gap. One such cell does not make a column of numbers into strings.
 var noValue = regexp.MustCompile(`(?i)^(?:|-|n/?a|nan|nat|null|none|#(?:n/a|div/0!|value!|ref!|num!|name\?))$`)
 
+var amount = regexp.MustCompile(`^[-+]?(?:\p{Sc} ?)?\p{Nd}[\p{Nd}.,．]*(?: ?[%\p{Sc}]| \pL{1,4})?$`)
+
 func (c *column) observe(cell string) {
 	if noValue.MatchString(cell) {
 		return
 	}
-	if !c.seen {
-		c.fits, c.seen = slices.Clone(readings), true
+	if c.cells++; c.cells == 1 {
+		c.fits = slices.Clone(readings)
 	}
-	c.fits = slices.DeleteFunc(c.fits, func(r reading) bool { return r.read(cell) == "" })
+	if amount.MatchString(cell) {
+		c.amounts++
+	}
+	if c.fits = slices.DeleteFunc(c.fits, func(r reading) bool { return r.read(cell) == "" }); len(c.fits) == 0 {
+		c.stray = cmp.Or(c.stray, cell)
+	}
 	if len(c.fits) > 1 && c.fits[0].read(cell) != c.fits[1].read(cell) {
 		c.doubt = cell
 	}
@@ -103,6 +114,14 @@ func (c *column) settle(readsDayFirst *bool, semicolons bool) error {
 		c.fits = c.fits[1:]
 	}
 	return nil
+}
+
+// surprise says why a column that is mostly quantities holds strings, or returns "". Digits alone are then a code.
+func (c *column) surprise() string {
+	if 2*c.amounts < c.cells || strings.Trim(c.stray, "0123456789") == "" {
+		return ""
+	}
+	return fmt.Sprintf("column %s is stored as text, since %s is not a plain number; no filter can compare its amounts", api.Quote(c.name), api.Quote(c.stray))
 }
 
 // value is empty for a gap in a column that has a type.

@@ -163,6 +163,15 @@ func TestAGapOrAnExponentLeavesAColumnItsNumbers(t *testing.T) {
 		describe(t, loader.Options{}, "a.csv", "id,text,price,code\n1,a,#DIV/0!,NA\n2,b,1.2345E+03,DE\n3,c,7,"))
 }
 
+func TestAColumnOfAmountsThatStaysTextIsNamed(t *testing.T) {
+	var notices []string
+	options := loader.Options{Notice: func(_, message string) { notices = append(notices, message) }}
+	describe(t, options, "a.csv", "text,price,mass,zip,model,day,count\na,$12.50,4,01234,A4,2024-01-13,1\nb,$7,about 5,12345,v2,2024-01-14,2\n")
+	require.Len(t, notices, 2)
+	require.Contains(t, notices[0], `"price" is stored as text, since "$12.50"`)
+	require.Contains(t, notices[1], `"mass" is stored as text, since "about 5"`)
+}
+
 func TestFrontMatterMayHaveTrailingSpaces(t *testing.T) {
 	require.Contains(t, describe(t, loader.Options{}, "a.md", "--- \nyear: 2024 \n--- \nText"), `{"year":2024}`)
 }

@@ -20,6 +20,8 @@ type Options struct {
 	TextFields []string
 	// DayFirst says how a table's 01/02/2024 is read, where its column does not show that.
 	DayFirst *bool
+	// Notice, if set, is told what a user would not expect of a file that can be read.
+	Notice func(id, message string)
 }
 
 // An input is a file that is being read. Its id is for the documents that name none themselves.

@@ -75,6 +75,9 @@ func (in input) survey(data []byte) (columns []*column, r roles, err error) {
 	}
 	for _, c := range columns {
 		err = cmp.Or(err, c.settle(in.DayFirst, table.reader.Comma == ';'))
+		if surprise := c.surprise(); surprise != "" && in.Notice != nil {
+			in.Notice(in.id, surprise)
+		}
 	}
 	return columns, r, err
 }

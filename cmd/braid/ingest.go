@@ -20,7 +20,7 @@ import (
 const problemsShown = 20
 
 func (a *app) ingestCommand() *cobra.Command {
-	var options loader.Options
+	options := loader.Options{Notice: noteFile}
 	var syncing bool
 	cmd := &cobra.Command{
 		Use:     "ingest PATH...",
@@ -53,6 +53,8 @@ func (a *app) ingestCommand() *cobra.Command {
 	return cmd
 }
 
+func noteFile(id, message string) { note("%s: %s", id, message) }
+
 // An ingestion is an import that tells the user how it goes.
 type ingestion struct {
 	*importer.Job
@@ -67,6 +69,7 @@ func newIngestion(paths []string) (*ingestion, error) {
 		return nil, err
 	}
 	in, failed := &ingestion{Job: job}, 0
+	job.Notice = noteFile
 	job.Failed = func(name string, reason error) {
 		in.cause = cmp.Or(in.cause, fmt.Errorf("%s: %w", name, reason))
 		if failed++; failed <= problemsShown {
