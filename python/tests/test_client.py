@@ -17,6 +17,10 @@ def test_refusals_carry_the_workers_code_and_reason(kb, url):
     with pytest.raises(BraidError, match="limit") as refusal:
         kb.query("otter", limt=1)
     assert refusal.value.code == "bad_request"
+    with pytest.raises(BraidError, match="the request is over"):
+        kb.query("otter" * 10_000_000)
+    with pytest.raises(BraidError, match="a list of documents"):
+        kb.put({"id": "a", "text": "a"})
     with pytest.raises(BraidError, match="a name is"):
         Client("kb.*", url)
     with Client("bad", url) as client, pytest.raises(BraidError, match="vector"):

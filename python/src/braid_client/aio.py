@@ -11,7 +11,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from nats.aio.client import Client as Connection
-from nats.errors import NoRespondersError, NoServersError
+from nats.errors import MaxPayloadError, NoRespondersError, NoServersError
 from nats.js.errors import APIError, BucketNotFoundError, NoStreamResponseError
 from opentelemetry import propagate
 
@@ -71,6 +71,8 @@ class AsyncClient:
             message = await self.connection.request(self._subject(operation), encode(fields), timeout, headers=_trace())
         except NoRespondersError:
             raise BraidError("unavailable", f"no braid worker answers {self._subject(operation)}") from None
+        except MaxPayloadError:
+            raise BraidError("bad_request", f"the request is over {self.connection.max_payload} bytes") from None
         except TimeoutError:
             raise BraidError("timeout", f"no reply to {self._subject(operation)} within {timeout:g} s") from None
         reply = json.loads(message.data)

@@ -92,6 +92,8 @@ def batches(documents: Iterable[Document]) -> Iterator[list[bytes]]:
     lines: list[bytes] = []
     size = unembedded = 0
     for document in documents:
+        if not isinstance(document, Mapping):
+            raise BraidError("bad_request", "put takes a list of documents, each a dictionary")
         if document.get("id") in (None, ""):
             raise BraidError("bad_request", 'a document has no "id"')
         line = encode(document)
