@@ -82,11 +82,12 @@ func TestTerms(t *testing.T) {
 
 func TestQueryTerms(t *testing.T) {
 	known := func(term string) bool {
-		return slices.Contains([]string{"err-1042", "high-risk", "max_size", "IT", "TO"}, term)
+		return slices.Contains([]string{"err-1042", "high-risk", "max_size", "is_open", "IT", "TO"}, term)
 	}
 	for text, want := range map[string]string{
 		"the ERR-1042":   "err-1042",
 		"ERR 1042 again": "err 1042 err-1042",
+		"file is open":   "file open is_open",
 		"ERR, 1042":      "err 1042",
 		"ERR-9999":       "err 9999",
 		"high-risk":      "high-risk high risk",

@@ -93,7 +93,7 @@ func joins(text string, tokens []Token, known func(term string) bool) (found []S
 	}
 	for from := 0; from < len(words); from++ {
 		for to := min(from+fewWords, len(words)); to > from+1; to-- {
-			if (to-from == len(words) || !tokens[from].Stop && !tokens[to-1].Stop) && try(from, to) {
+			if try(from, to) {
 				from = to - 1
 				break
 			}
