@@ -78,7 +78,8 @@ func (s *served) ways(ctx context.Context, agent *mcp.ClientSession) []way {
 		{"Go client", func(q api.Query) { must(s.Query(ctx, q)) }},
 		{"langchaingo", func(q api.Query) { must(langchain.Store{Client: s.Client, Query: q}.GetRelevantDocuments(ctx, q.Text)) }},
 		{"HTTP", func(q api.Query) {
-			response := must(http.Post("http://"+s.http+"/v1/collections/default/query", "application/json", bytes.NewReader(must(json.Marshal(q)))))
+			response, err := http.Post("http://"+s.http+"/v1/collections/default/query", "application/json", bytes.NewReader(must(json.Marshal(q))))
+			check(err)
 			defer response.Body.Close()
 			if body := must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
 				check(fmt.Errorf("HTTP: %s", body))
