@@ -51,6 +51,11 @@ func TestAskCitesWhatItWasGivenAndFlagsTheRest(t *testing.T) {
 		require.Contains(t, output, "the running worker has")
 	}
 
+	mustBraid(t, "search", "--nats", s.url, "--llm=openai:large", "charge")
+	output, err = braid("search", "--nats", s.url, "--reranker=none", "--ingest", "../../examples/support", "charge")
+	require.Error(t, err)
+	require.Contains(t, output, "the running worker has --reranker")
+
 	reply, err := c.Ask(t.Context(), api.AskRequest{Query: api.Query{Text: "charge"}})
 	require.NoError(t, err)
 	logged, err := c.Request(t.Context(), api.OpQueries, []byte("{}"))
@@ -58,7 +63,8 @@ func TestAskCitesWhatItWasGivenAndFlagsTheRest(t *testing.T) {
 	require.Contains(t, string(logged), reply.TraceID, "feedback on an answer needs its query")
 
 	_, err = c.Ask(t.Context(), api.AskRequest{Query: api.Query{Text: "refuse charge"}})
-	require.ErrorContains(t, err, chat.URL)
+	require.ErrorContains(t, err, chat.Listener.Addr().String())
+	require.NotContains(t, err.Error(), "/v1", "a path may hold a secret")
 	require.ErrorContains(t, err, "no entry with Bearer [key]")
 	_, err = c.Ask(t.Context(), api.AskRequest{Budget: 3, Query: api.Query{Text: "charge"}})
 	require.ErrorContains(t, err, "too small")

@@ -20,7 +20,7 @@ import (
 const problemsShown = 20
 
 func (a *app) ingestCommand() *cobra.Command {
-	options := loader.Options{Notice: noteFile}
+	var options loader.Options
 	var syncing bool
 	cmd := &cobra.Command{
 		Use:     "ingest PATH...",
@@ -53,8 +53,6 @@ func (a *app) ingestCommand() *cobra.Command {
 	return cmd
 }
 
-func noteFile(id, message string) { note("%s: %s", id, message) }
-
 // An ingestion is an import that tells the user how it goes.
 type ingestion struct {
 	*importer.Job
@@ -69,7 +67,6 @@ func newIngestion(paths []string) (*ingestion, error) {
 		return nil, err
 	}
 	in, failed := &ingestion{Job: job}, 0
-	job.Notice = noteFile
 	job.Failed = func(name string, reason error) {
 		in.cause = cmp.Or(in.cause, fmt.Errorf("%s: %w", name, reason))
 		if failed++; failed <= problemsShown {
@@ -94,6 +91,7 @@ func (in *ingestion) run(ctx context.Context, c *client.Client) (err error) {
 	if len(in.Files) == 0 && !in.Sync {
 		return errors.New("found no file to ingest")
 	}
+	in.Notice = func(id, message string) { note("%s: %s", id, message) }
 	began := time.Now()
 	defer in.showProgress(ctx, c)()
 	in.report, err = in.Run(ctx, c)

@@ -21,15 +21,16 @@ func (a *app) checkFlags(status api.StatusReply, p purpose, guest bool) error {
 		return fmt.Errorf(`the running worker would create %q with its own settings; make it first with "braid collections create" and these flags`, a.collection)
 	}
 	err := a.checkSettings(status)
-	if guest && p == searching {
-		err = errors.Join(err, a.checkWorker("reranker", status.Reranker), a.checkWorker("llm", status.LLM))
+	if guest {
+		err = errors.Join(err, a.checkWorker("reranker", status.Reranker, "rerank"), a.checkWorker("llm", status.LLM, "budget"))
 	}
 	return err
 }
 
-func (a *app) checkWorker(flag, has string) error {
+// checkWorker compares one of the worker's models, for the commands that may use it: those with the flag usedWith.
+func (a *app) checkWorker(flag, has, usedWith string) error {
 	has = cmp.Or(has, embedder.NoneName)
-	if wants := a.flags.Lookup(flag); wants.Changed && wants.Value.String() != has {
+	if wants := a.flags.Lookup(flag); a.flags.Lookup(usedWith) != nil && wants.Changed && wants.Value.String() != has {
 		return fmt.Errorf("the running worker has --%s %q, not %q; restart it with that flag, or leave the flag out", flag, has, wants.Value)
 	}
 	return nil
