@@ -204,7 +204,7 @@ func TestAWorkerOutlivesItsServerAndDrainsOnSIGTERM(t *testing.T) {
 	config := natsserver.Config{Folder: t.TempDir(), Listen: natsserver.AnyPort, Log: newLogger(false, false)}
 	outside := must(natsserver.Start(config))
 	url := outside.URL()
-	s := serve(t, "--nats", url, "--data", t.TempDir())
+	s := serve(t, "--nats", url, "--data", t.TempDir(), "--drain", "3m") // embedding gives way to the other tests
 	outside.Stop()
 	config.Listen = strings.TrimPrefix(url, "nats://")
 	t.Cleanup(must(natsserver.Start(config)).Stop)
@@ -222,10 +222,10 @@ func TestAWorkerOutlivesItsServerAndDrainsOnSIGTERM(t *testing.T) {
 	nc := must(nats.Connect(url))
 	defer nc.Close()
 	reply := must(nc.SubscribeSync(nats.NewInbox()))
-	require.NoError(t, nc.PublishRequest("braid.default.query", reply.Subject, fmt.Appendf(nil, `{"query": "tides", "after": %d, "timeout_ms": 60000}`, sequence)))
+	require.NoError(t, nc.PublishRequest("braid.default.query", reply.Subject, fmt.Appendf(nil, `{"query": "tides", "after": %d, "timeout_ms": 180000}`, sequence)))
 	must(nc.Request("braid.default.query", nil, time.Minute)) // answered after the first has been taken
 	require.NoError(t, s.Process.Signal(syscall.SIGTERM))
-	require.Contains(t, string(must(reply.NextMsg(time.Minute)).Data), `"id":"long"`)
+	require.Contains(t, string(must(reply.NextMsg(3*time.Minute)).Data), `"id":"long"`)
 	<-s.exited
 	require.Zero(t, s.ProcessState.ExitCode())
 }
