@@ -130,6 +130,16 @@ func TestAWorkerThatCannotReachItsLogStopsAnswering(t *testing.T) {
 	})
 }
 
+func TestADropThatWasCutShortKeepsNoWorkerFromStarting(t *testing.T) {
+	r := newRig(t)
+	r.put(doc("a", "otter"))
+	r.restart(func() { require.NoError(t, r.streams().Discard(r.ctx, r.collection())) })
+	require.NoError(t, r.streams().Drop(r.ctx, "kb"))
+	r.restart(func() {})
+	r.put(doc("b", "otter"))
+	require.Equal(t, "b", r.found("otter"))
+}
+
 func TestAnotherModelIsRefusedAtStartup(t *testing.T) {
 	r := newRig(t)
 	r.put(doc("a", "tide tables"))

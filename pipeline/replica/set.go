@@ -218,7 +218,8 @@ func (s *Set) CatchUp(ctx context.Context, catalog *streams.Catalog) error {
 		if err == nil {
 			err = replica.Sync(ctx)
 		}
-		if err != nil && api.CodeOf(err) != api.NotFound {
+		// A drop that was cut short leaves an entry with no log.
+		if err != nil && api.CodeOf(err) != api.NotFound && !errors.Is(err, streams.ErrDropped) {
 			return err
 		}
 	}

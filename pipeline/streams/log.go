@@ -11,9 +11,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+const logStreamPrefix = "BRAID_LOG_"
+
 func logConfig(c Collection) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name:               "BRAID_LOG_" + c.Generation,
+		Name:               logStreamPrefix + c.Generation,
 		Description:        "records of collection " + c.Name,
 		Subjects:           []string{logPrefix(c) + "*"},
 		MaxMsgsPerSubject:  1,

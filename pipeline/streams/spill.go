@@ -88,29 +88,33 @@ func (s *Streams) Sweep(ctx context.Context, grace time.Duration) error {
 		if time.Since(object.ModTime) < grace {
 			continue
 		}
-		owner, err := s.owner(ctx, object.Name)
+		unused, err := s.isUnused(ctx, object.Name, grace)
+		if unused {
+			err = s.spill.bucket.Delete(ctx, object.Name)
+		}
 		if err != nil {
 			return err
-		}
-		if owner == nil || owner.Header.Get(spillHeader) != object.Name && time.Since(owner.Time) >= grace {
-			if err := s.spill.bucket.Delete(ctx, object.Name); err != nil {
-				return err
-			}
 		}
 	}
 	return err
 }
 
-// owner returns the newest message on the subject that an object was made for, or nil.
-func (s *Streams) owner(ctx context.Context, object string) (*jetstream.RawStreamMsg, error) {
+// isUnused looks at the newest message on the subject that an object was made for.
+func (s *Streams) isUnused(ctx context.Context, object string, grace time.Duration) (bool, error) {
 	name, rest, _ := strings.Cut(object, "/")
 	subject, _, _ := strings.Cut(rest, "/")
 	stream, err := s.js.Stream(ctx, name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, nil
+	if generation, isLog := strings.CutPrefix(name, logStreamPrefix); isLog && errors.Is(err, jetstream.ErrStreamNotFound) {
+		// A server says the same of a stream that it has yet to open, so the catalog has to agree.
+		catalog, err := s.Catalog(ctx, nil)
+		return err == nil && !catalog.Has(generation), err
 	}
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	return last(ctx, stream, subject)
+	owner, err := last(ctx, stream, subject)
+	if err != nil {
+		return false, err
+	}
+	return owner == nil || owner.Header.Get(spillHeader) != object && time.Since(owner.Time) >= grace, nil
 }

@@ -119,11 +119,14 @@ func (s *Streams) adopt(ctx context.Context, stream jetstream.Stream) (jetstream
 	return s.js.UpdateStream(ctx, config)
 }
 
-// IsPassing reports whether an error is one that a NATS cluster gives while it forms or elects a leader.
+// IsPassing reports whether an error in opening streams is one that a NATS cluster gives while it forms, elects
+// a leader or makes a stream for another worker. For that moment the stream's name is in use, yet it is not found.
 func IsPassing(err error) bool {
 	const noSuitablePeers, clusterUnavailable, streamOffline = 10005, 10008, 10118
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return slices.Contains([]jetstream.ErrorCode{noSuitablePeers, clusterUnavailable, streamOffline}, refusal.ErrorCode)
+		return slices.Contains([]jetstream.ErrorCode{
+			noSuitablePeers, clusterUnavailable, streamOffline, jetstream.JSErrCodeStreamNotFound, jetstream.JSErrCodeStreamNameInUse,
+		}, refusal.ErrorCode)
 	}
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) ||
 		errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse)
