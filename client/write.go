@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nuid"
@@ -18,9 +17,7 @@ import (
 
 const (
 	uploadTimeout = 5 * time.Minute
-	// publishPatience is how long a write is sent again while NATS elects a leader or reconnects.
-	// It is shorter than the two minutes for which the inbox recognizes a repeat.
-	publishPatience = 30 * time.Second
+	replyTimeout  = 5 * time.Second
 )
 
 // Put stores or replaces a document. It returns once the write is safe in the
@@ -83,28 +80,48 @@ func (c *Client) Delete(ctx context.Context, id string) (sequence uint64, err er
 	return c.publish(ctx, c.message(ctx, api.OpDelete, body))
 }
 
+// publish sends a write until the inbox has it. Its id is unique, so a repeat is recognized and nothing else is.
+func (c *Client) publish(ctx context.Context, msg *nats.Msg) (sequence uint64, err error) {
+	msg.Header.Set(jetstream.MsgIDHeader, nuid.Next())
+	err = c.insist(ctx, func() error {
+		attempt, cancel := context.WithTimeout(ctx, replyTimeout)
+		defer cancel()
+		ack, err := c.js.PublishMsg(attempt, msg)
+		if err != nil {
+			return fmt.Errorf("publish to %s: %w", msg.Subject, err)
+		}
+		sequence = ack.Sequence
+		return nil
+	})
+	return sequence, err
+}
+
 // upload moves a put's body into the object store.
 func (c *Client) upload(ctx context.Context, msg *nats.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	bucket, err := c.js.ObjectStore(ctx, api.UploadBucket(c.collection))
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = c.createBucket(ctx)
-	}
-	if err != nil {
-		return err
-	}
 	name := nuid.Next()
-	if _, err := bucket.PutBytes(ctx, name, msg.Data); err != nil {
+	err := c.insist(ctx, func() error {
+		bucket, err := c.openBucket(ctx)
+		if err == nil {
+			_, err = bucket.PutBytes(ctx, name, msg.Data)
+		}
 		return err
-	}
+	})
 	msg.Data = nil
 	msg.Header.Set(api.HeaderObject, name)
-	return nil
+	return err
 }
 
-// createBucket gives uploads as many replicas as the inbox has, so that they are as safe.
-func (c *Client) createBucket(ctx context.Context) (jetstream.ObjectStore, error) {
+// openBucket gives a new bucket as many replicas as the inbox has, so that uploads are as safe.
+func (c *Client) openBucket(ctx context.Context) (jetstream.ObjectStore, error) {
+	// Of two clients that create it at once, a cluster may answer only one.
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	name := api.UploadBucket(c.collection)
+	if bucket, err := c.js.ObjectStore(ctx, name); !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return bucket, err
+	}
 	inbox, err := c.js.Stream(ctx, api.InboxStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, errNoWorker
@@ -112,45 +129,5 @@ func (c *Client) createBucket(ctx context.Context) (jetstream.ObjectStore, error
 	if err != nil {
 		return nil, err
 	}
-	return c.js.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{
-		Bucket: api.UploadBucket(c.collection), Replicas: inbox.CachedInfo().Config.Replicas,
-	})
-}
-
-// publish sends a write until the inbox has it. Its id is unique, so a repeat is recognized and nothing else is.
-func (c *Client) publish(ctx context.Context, msg *nats.Msg) (uint64, error) {
-	msg.Header.Set(jetstream.MsgIDHeader, nuid.Next())
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, MaxInterval: time.Second, Multiplier: 2}
-	giveUp := time.Now().Add(publishPatience)
-	return backoff.Retry(ctx, func() (uint64, error) {
-		attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		ack, err := c.js.PublishMsg(attempt, msg)
-		switch {
-		case err == nil:
-			return ack.Sequence, nil
-		case isBacklogFull(err):
-			giveUp = time.Now().Add(publishPatience)
-		case errors.Is(err, jetstream.ErrNoStreamResponse) && len(c.nc.Servers()) <= 1:
-			return 0, backoff.Permanent(errNoWorker) // a lone server holds no election
-		case isPassing(err) && time.Now().After(giveUp):
-			return 0, backoff.Permanent(api.Errorf(api.Unavailable, "NATS acknowledged no write for %s; see its log, and whether its disk is full: %v", publishPatience, err))
-		case !isPassing(err):
-			return 0, backoff.Permanent(fmt.Errorf("publish to %s: %w", msg.Subject, err))
-		}
-		return 0, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-}
-
-func isBacklogFull(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && refusal.Description == "maximum messages per subject exceeded"
-}
-
-func isPassing(err error) bool {
-	const duplicateInProcess, tooManyRequests = 10158, 429
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return refusal.ErrorCode == duplicateInProcess || refusal.Code == tooManyRequests
-	}
-	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrReconnectBufExceeded)
+	return c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: inbox.CachedInfo().Config.Replicas})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -45,6 +46,7 @@ func TestNoFaultBreaksAGuarantee(t *testing.T) {
 	r.client = must(client.New(nc, "faults"))
 	first := r.write(r.next("first", false))
 	r.insist(func() error { return r.client.Wait(t.Context(), first) })
+	r.uploadAtOnce(nc)
 
 	var stop atomic.Bool
 	var acting sync.WaitGroup
@@ -66,6 +68,19 @@ func TestNoFaultBreaksAGuarantee(t *testing.T) {
 		r.await()
 		r.requireAgreement(nc)
 	}
+}
+
+// uploadAtOnce sends a collection's first large puts together, so that each tries to create its bucket. None is sent twice.
+func (r *run) uploadAtOnce(nc *nats.Conn) {
+	c := must(client.New(nc, "uploads"))
+	var uploading sync.WaitGroup
+	for n := range 4 {
+		uploading.Go(func() {
+			_, err := c.Put(r.Context(), api.Document{ID: fmt.Sprint(n), Text: "otter" + strings.Repeat(" ", int(nc.MaxPayload()))})
+			r.report(err)
+		})
+	}
+	uploading.Wait()
 }
 
 // inject causes one fault, of each kind in turn, and ends it.

@@ -5,6 +5,8 @@ from datetime import date, datetime
 import numpy
 import pytest
 from braid_client import AsyncClient, BraidError, Client
+from nats.js import JetStreamContext
+from nats.js.errors import BadRequestError, ServiceUnavailableError
 from opentelemetry import trace
 
 
@@ -43,6 +45,20 @@ async def test_a_bulk_put_waits_for_room_and_loses_nothing(url):
 def test_a_document_above_the_payload_limit_is_uploaded(url):
     with Client("large", url) as client:
         client.put([{"id": "a", "text": "otter" + " " * (9 << 20) + "walrus"}], wait=True)
+        assert client.request("status", id="a")["state"] == "indexed"
+
+
+@pytest.mark.parametrize("fault", [TimeoutError(), ServiceUnavailableError(), BadRequestError(400, "in use", 10058)])
+def test_an_upload_outlasts_a_race_to_create_its_bucket(url, monkeypatch, fault):
+    create = JetStreamContext.create_object_store
+
+    async def lose_the_race(*arguments, **options):
+        await create(*arguments, **options)
+        raise fault
+
+    monkeypatch.setattr(JetStreamContext, "create_object_store", lose_the_race)
+    with Client(type(fault).__name__, url) as client:
+        client.put([{"id": "a", "text": "otter" + " " * (1 << 20)}], wait=True)
         assert client.request("status", id="a")["state"] == "indexed"
 
 

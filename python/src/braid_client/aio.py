@@ -1,25 +1,23 @@
 """The client for asyncio."""
 
-import asyncio
 import json
 import logging
 import os
 import re
-import time
 from collections.abc import Iterable
 from typing import Any, Self
 from uuid import uuid4
 
 from nats.aio.client import Client as Connection
 from nats.errors import MaxPayloadError, NoRespondersError, NoServersError
-from nats.js.errors import APIError, BucketNotFoundError, NoStreamResponseError
+from nats.js.errors import BucketNotFoundError
 from opentelemetry import propagate
 
+from .retry import insist
 from .wire import MAX_PUT_BYTES, BraidError, Document, Reply, batches, encode
 
 LOCAL_SERVER = "nats://127.0.0.1:4222"
 REPLY_GRACE = 2  # seconds past a request's own deadline, for the worker to say so
-PUBLISH_PATIENCE = 30  # seconds; less than the two minutes for which the inbox recognizes a repeat
 HEADER_ROOM = 1024
 NOTHING: dict[str, Any] = {"$or": []}  # a filter that meets any requirement
 
@@ -120,7 +118,7 @@ class AsyncClient:
         if len(body) > MAX_PUT_BYTES:
             raise BraidError("bad_request", f"the put is {len(body)} bytes; the limit is {MAX_PUT_BYTES >> 20} MiB")
         if len(body) + HEADER_ROOM > self.connection.max_payload:
-            headers["Braid-Object"], body = await self._upload(body), b""
+            headers["Braid-Object"], body = await insist(lambda: self._upload(body)), b""
         return await self._publish("put", body, headers)
 
     async def _upload(self, body: bytes) -> str:
@@ -136,19 +134,7 @@ class AsyncClient:
     async def _publish(self, operation: str, body: bytes, headers: dict[str, str]) -> int:
         """Sends a write until the inbox has it. Its id is unique, so a repeat is recognized and nothing else is."""
         headers |= {"Nats-Msg-Id": uuid4().hex} | (_trace() or {})
-        give_up, pause = time.monotonic() + PUBLISH_PATIENCE, 0.02
-        while True:
-            try:
-                return (await self._jetstream.publish(self._subject(operation), body, headers=headers)).seq
-            except APIError as error:
-                if error.description != "maximum messages per subject exceeded":
-                    raise BraidError("unavailable", f"NATS refused the write: {error.description}") from error
-                give_up = time.monotonic() + PUBLISH_PATIENCE
-            except (NoStreamResponseError, TimeoutError) as error:
-                if time.monotonic() > give_up:
-                    raise BraidError("unavailable", "NATS acknowledged no write; is a braid worker running?") from error
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, 1)
+        return (await insist(lambda: self._jetstream.publish(self._subject(operation), body, headers=headers))).seq
 
 
 def _trace() -> dict[str, str] | None:
