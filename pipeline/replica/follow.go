@@ -127,7 +127,7 @@ func (f *follower) apply(batch []streams.Entry) error {
 	}
 	whole := f.progress.Load().whole
 	for _, entry := range batch {
-		if entry.Last {
+		if entry.Whole {
 			whole = entry.Version
 		}
 	}

@@ -34,9 +34,8 @@ type Replica struct {
 // progress is how far a replica has come. Each batch makes a new one.
 type progress struct {
 	snapshot *Snapshot
-	// whole is the last version that was read with nothing pending behind it. A
-	// higher snapshot version proves less: a record that is replaced before it is
-	// read moves to the log's end, and its document is missing until then.
+	// whole is the last version up to which no document was missing. A higher snapshot version
+	// proves less: a record that is replaced before it is read moves to the log's end.
 	whole uint64
 	next  chan struct{} // closed by the next batch
 }

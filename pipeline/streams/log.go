@@ -42,8 +42,10 @@ type Entry struct {
 	Version uint64
 	// Time is when it was committed. Only a consumer's entries have it.
 	Time time.Time
-	// Last says that the log held nothing newer when the entry was read.
+	// Last is the server's guess that the log held nothing newer. It can be wrong while a record is being replaced.
 	Last bool
+	// Whole says that [Log.Follow] has by now passed on every document that was written up to this version.
+	Whole bool
 }
 
 // ErrDropped says that a collection's generation no longer exists.
@@ -114,6 +116,9 @@ func (l *Log) Count(ctx context.Context) (int, error) {
 }
 
 // Follow passes each entry after a version to visit, in order, until an error or the end of ctx.
+//
+// A record that is replaced before it is read leaves a gap in the versions, and its document
+// is owed until the reader gets to where the log ended after the gap, with no new gap on the way.
 func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error) error {
 	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
 		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
@@ -132,7 +137,7 @@ func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error)
 		return err
 	}
 	defer messages.Stop()
-	for {
+	for end, gap := uint64(0), true; ; { // an earlier reader may have left one
 		msg, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {
 			return err
@@ -141,6 +146,13 @@ func (l *Log) Follow(ctx context.Context, after uint64, visit func(Entry) error)
 		if err != nil {
 			return err
 		}
+		if gap = gap || entry.Version > after+1; gap && entry.Version >= end {
+			if end, err = l.End(ctx); err != nil {
+				return err
+			}
+			gap = false
+		}
+		entry.Whole, after = entry.Version >= end, entry.Version
 		if err := visit(entry); err != nil {
 			return err
 		}
@@ -161,13 +173,8 @@ func (l *Log) ReplayAfter(ctx context.Context, after uint64, visit func(Entry) e
 		return err
 	}
 	err = l.Follow(ctx, after, func(entry Entry) error {
-		if err := visit(entry); err != nil || entry.Version < end {
+		if err := visit(entry); err != nil || !entry.Whole {
 			return err
-		}
-		if !entry.Last {
-			if end, err = l.End(ctx); err != nil || entry.Version < end {
-				return err
-			}
 		}
 		return errReplayed
 	})
