@@ -38,6 +38,26 @@ type manifest struct {
 // Counts says how much a backup holds.
 type Counts struct{ Collections, Documents, Writes int }
 
+// A tally counts each document once. A backup holds one again if it was replaced while it was read.
+type tally struct {
+	Counts
+	live map[string]bool // in the current collection, by id
+}
+
+func (t *tally) startCollection() {
+	t.Collections++
+	t.live = map[string]bool{}
+}
+
+func (t *tally) count(record *streams.Record) {
+	if t.live[record.ID] {
+		t.Documents--
+	}
+	if t.live[record.ID] = !record.Deleted; !record.Deleted {
+		t.Documents++
+	}
+}
+
 // Backup writes every collection, or only the one named, while workers go on. It
 // reads in the order in which a write moves, so it holds each that was acknowledged before it began.
 func Backup(ctx context.Context, s *streams.Streams, only string, to io.Writer) (Counts, error) {
@@ -48,7 +68,7 @@ func Backup(ctx context.Context, s *streams.Streams, only string, to io.Writer) 
 }
 
 type backup struct {
-	Counts
+	tally
 	streams *streams.Streams
 	only    string
 	archive *tar.Writer
@@ -147,7 +167,7 @@ func (b *backup) addCollection(ctx context.Context, c streams.Collection) error 
 	if err != nil {
 		return err
 	}
-	b.Collections++
+	b.startCollection()
 	if err := b.addJSON(collectionEntry, c); err != nil {
 		return err
 	}
@@ -156,9 +176,7 @@ func (b *backup) addCollection(ctx context.Context, c streams.Collection) error 
 		if err != nil {
 			return err
 		}
-		if !entry.Deleted {
-			b.Documents++
-		}
+		b.count(entry.Record)
 		return b.add(recordEntry, data)
 	})
 }

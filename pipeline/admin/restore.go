@@ -35,7 +35,7 @@ func Restore(ctx context.Context, s *streams.Streams, from io.ReadSeeker) (Count
 }
 
 type restore struct {
-	Counts
+	tally
 	streams  *streams.Streams
 	manifest manifest
 	write    streams.Write // whose body comes next
@@ -108,6 +108,7 @@ func (r *restore) load(ctx context.Context, name string, data []byte) (err error
 		if err := errors.Join(r.finish(ctx), json.Unmarshal(data, &c)); err != nil {
 			return err
 		}
+		r.startCollection()
 		r.commits = &errgroup.Group{}
 		r.commits.SetLimit(16)
 		r.log, err = r.streams.Prepare(ctx, c)
@@ -119,9 +120,8 @@ func (r *restore) load(ctx context.Context, name string, data []byte) (err error
 		if err != nil {
 			return err
 		}
-		if record.Order.Epoch -= r.manifest.Epoch; !record.Deleted {
-			r.Documents++
-		}
+		record.Order.Epoch -= r.manifest.Epoch
+		r.count(record)
 		log := r.log
 		r.commits.Go(func() error { return log.Commit(ctx, streams.Change{Record: record}) })
 	}
@@ -142,7 +142,6 @@ func (r *restore) finish(ctx context.Context) error {
 	if err == nil && made.Generation != log.Collection.Generation {
 		err = fmt.Errorf("a put created collection %q during the restore; stop its producers, and drop it", made.Name)
 	}
-	r.Collections++
 	return err
 }
 
