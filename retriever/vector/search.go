@@ -15,6 +15,7 @@ const (
 	breadth = 12
 	// A search ends when it has scored patience times as many vectors as it wants, and
 	// as it had scored when its leading hits last changed. Those are the first depth/leaders.
+	// A late change shows that the codes order these vectors badly, so patience grows by one for each depth before it.
 	patience, leaders = 3, 6
 	// exactBelow is the amount of numbers that it takes no longer to score than to choose among.
 	exactBelow = 500_000
@@ -91,7 +92,7 @@ func (s *Snapshot) search(q retriever.Query, query fixed, length int) (hits []re
 				lastChange = scored
 			}
 		}
-		if !exact && scored >= patience*max(q.Limit, lastChange) {
+		if !exact && scored >= (patience+lastChange/q.Limit)*max(q.Limit, lastChange) {
 			return top.Hits(), true
 		}
 	}

@@ -86,7 +86,7 @@ func TestRecallOnRealEmbeddings(t *testing.T) {
 }
 
 func TestRecallOnVectorsThatSuitCodesBadly(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	var random *rand.Rand
 	for name, shape := range map[string]struct {
 		count, dimensions int
 		draw              func(i int) float64
@@ -97,6 +97,7 @@ func TestRecallOnVectorsThatSuitCodesBadly(t *testing.T) {
 		"sparse and positive":       {5000, 256, func(int) float64 { return max(random.NormFloat64()-1.3, 1e-4) }},
 	} {
 		t.Run(name, func(t *testing.T) {
+			random = rand.New(rand.NewPCG(1, 2)) // for each shape, since their order is random
 			vectors := make([][]float32, shape.count+40)
 			for n := range vectors {
 				for i := range shape.dimensions {
