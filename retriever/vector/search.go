@@ -13,10 +13,10 @@ const (
 	leastDepth = 100
 	// breadth is the length of the first shortlist, in multiples of the depth.
 	breadth = 12
-	// A search ends when it has scored patience times as many vectors as it wants, and
-	// as it had scored when its leading hits last changed. Those are the first depth/leaders.
-	// A late change shows that the codes order these vectors badly, so patience grows by one for each depth before it.
-	patience, leaders = 3, 6
+	// A search ends when it has scored surplus times as many vectors as it wants, and patience times
+	// as many as it had scored when its leading hits last changed. Those are the first depth/leaders.
+	// Much more patience sends over one real query in a hundred through a far longer list.
+	surplus, patience, leaders = 3, 4, 6
 	// exactBelow is the amount of numbers that it takes no longer to score than to choose among.
 	exactBelow = 500_000
 	batchSize  = 16
@@ -92,7 +92,7 @@ func (s *Snapshot) search(q retriever.Query, query fixed, length int) (hits []re
 				lastChange = scored
 			}
 		}
-		if !exact && scored >= (patience+lastChange/q.Limit)*max(q.Limit, lastChange) {
+		if !exact && scored >= max(surplus*q.Limit, patience*lastChange) {
 			return top.Hits(), true
 		}
 	}
